@@ -1,0 +1,50 @@
+"""Which few variables should a logistic or linear model keep, and how far can that be trusted?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewfit.api import compare, select
+    from fewfit.errors import FewfitError
+    from fewfit.estimators import FewfitClassifier, FewfitRegressor, FewfitSelector
+    from fewfit.model import Model, load_model
+    from fewfit.selection import Selection
+    from fewfit.tables import read_table
+
+__version__ = "0.1.0"
+__all__ = [
+    "FewfitClassifier",
+    "FewfitError",
+    "FewfitRegressor",
+    "FewfitSelector",
+    "Model",
+    "Selection",
+    "compare",
+    "load_model",
+    "read_table",
+    "select",
+]
+
+# Names load on first use, so that `import fewfit` and `fewfit --help` stay quick.
+_MODULE_OF = {
+    "FewfitClassifier": "estimators",
+    "FewfitError": "errors",
+    "FewfitRegressor": "estimators",
+    "FewfitSelector": "estimators",
+    "Model": "model",
+    "Selection": "selection",
+    "compare": "api",
+    "load_model": "model",
+    "read_table": "tables",
+    "select": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'fewfit' has no attribute '{name}'")
+    return getattr(import_module(f"fewfit.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

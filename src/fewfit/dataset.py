@@ -1,0 +1,71 @@
+"""A table as typed arrays. It needs no pandas, which keeps the selection stages quick to start."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Target:
+    """`positive` and `negative` are the class labels, and None for a numeric target."""
+
+    name: str
+    positive: str | None = None
+    negative: str | None = None
+
+    @property
+    def logistic(self) -> bool:
+        return self.positive is not None
+
+    def __str__(self) -> str:
+        return f"probability that {self.name} = {self.positive}" if self.logistic else self.name
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How to read a raw frame's variables. It is decided on training rows."""
+
+    names: list[str]
+    categorical: list[str] = field(default_factory=list)
+    logged: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    identifiers: list[str] = field(default_factory=list)
+    decimal: str | None = None
+
+    def only(self, names: list[str]) -> "Schema":
+        kept = set(names)
+        categorical = [name for name in self.categorical if name in kept]
+        logged = [name for name in self.logged if name in kept]
+        return replace(self, names=names, categorical=categorical, logged=logged)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`values[i]` is variable i: numbers with NaN for missing, or positions in its `levels`.
+
+    `row_numbers` count the table's rows from 1. `groups` and `times` are ranks, where the split
+    has them.
+    """
+
+    schema: Schema
+    values: np.ndarray
+    levels: dict[str, list[str]]
+    row_numbers: np.ndarray
+    target: Target = Target("")
+    y: np.ndarray = field(default_factory=lambda: np.empty(0))
+    forced: list[str] = field(default_factory=list)
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    def arrays(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def on_rows(self, rows: np.ndarray) -> "Dataset":
+        taken: dict[str, Any] = {
+            name: array.take(rows, axis=-1) for name, array in self.arrays().items()
+        }
+        return replace(self, **taken)

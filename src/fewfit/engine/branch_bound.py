@@ -1,0 +1,158 @@
+"""Best subsets by branch and bound. The kernel walks the tree; this module fits and keeps score."""
+
+import itertools
+import math
+from functools import cmp_to_key
+
+import numpy as np
+
+from fewfit.engine import kernels
+from fewfit.engine import tree_state as at
+from fewfit.engine.criteria import TIE
+from fewfit.engine.fitting import Fit
+from fewfit.engine.moves import rounding_margin
+from fewfit.engine.scorer import Scorer
+
+# The stack holds one matrix per free term. Past this many entries no proof is within reach.
+MOST_STACK_ENTRIES = 40_000_000
+# Returning to Python this often keeps Ctrl-C prompt.
+WORK_PER_CALL = 2e9
+
+
+class Leaders:
+    """The best `count` subsets seen and, if asked, the best with each number of coefficients."""
+
+    def __init__(self, scorer: Scorer, count: int, by_size: bool) -> None:
+        self._scorer, self._count, self._wants_sizes = scorer, count, by_size
+        self.top: list[Fit] = []
+        self.by_size: dict[int, Fit] = {}
+        self._sizes = np.arange(len(scorer.problem.X) + 1)
+        self._size_ceilings = np.full(len(self._sizes), np.inf if by_size else -np.inf)
+        self.ceilings = np.full(len(self._sizes), np.inf)
+
+    def _compare(self, first: Fit, second: Fit) -> int:
+        """Ties go to fewer coefficients, then fewer terms, then the terms that come first."""
+        gap = self._scorer.score(first) - self._scorer.score(second)
+        if abs(gap) > TIE:
+            return -1 if gap < 0 else 1
+        left, right = ((f.size, f.terms.sum(), *f.terms.nonzero()[0]) for f in (first, second))
+        return int(left > right) - int(left < right)
+
+    def offer(self, fit: Fit) -> None:
+        if fit.deviance > self.ceilings[fit.size]:
+            return
+        criterion = self._scorer.criterion
+        holder = self.by_size.get(fit.size)
+        if self._wants_sizes and (holder is None or self._compare(fit, holder) < 0):
+            self.by_size[fit.size] = fit
+            tied = self._scorer.score(fit) + TIE
+            self._size_ceilings[fit.size] = criterion.ceiling(tied, self._sizes)[fit.size]
+        if fit not in self.top:
+            self.top = sorted([*self.top, fit], key=cmp_to_key(self._compare))[: self._count]
+        if len(self.top) == self._count:
+            ceilings = criterion.ceiling(self._scorer.score(self.top[-1]) + TIE, self._sizes)
+            np.maximum(ceilings, self._size_ceilings, out=self.ceilings)
+
+
+class Tree:
+    """All subsets of `root` that differ from it in the `free` terms, none of them entangled."""
+
+    def __init__(self, scorer: Scorer, leaders: Leaders, root: Fit, free: np.ndarray) -> None:
+        self._scorer, self._leaders, self._root = scorer, leaders, root
+        depths, width = len(free) + 1, root.size
+        self._starts = root.columns.searchsorted(scorer.problem.starts[:-1])
+        self._stops = self._starts + scorer.problem.widths
+        self._counts = np.zeros((depths, 5), np.int64)
+        self._values = np.zeros((depths, 4))
+        self._orders = np.zeros((depths, len(free)), np.int64)
+        self._betas = np.zeros((depths, width))
+        self._inverses = np.zeros((depths, width, width))
+        self._means = np.zeros((depths, len(scorer.y) if scorer.logistic else 0))
+        self._counts[0, [at.SIZE, at.FREE]] = width, len(free)
+        self._orders[0] = free
+        self._anchors = [root] * depths
+        self._depth = 0
+        self._anchor(root)
+
+    def _anchor(self, fit: Fit) -> None:
+        """Let the current node's subtree use the exact quadratic model of its fit."""
+        scorer, depth = self._scorer, self._depth
+        places = self._root.columns.searchsorted(fit.columns)
+        self._anchors[depth], self._counts[depth, at.ANCHOR] = fit, depth
+        self._betas[depth], self._inverses[depth] = 0, 0
+        self._betas[depth, places] = fit.beta
+        base, reach = fit.deviance, 0.0
+        if scorer.separated(fit):
+            self._inverses[depth, places, places] = 1
+            reach = math.inf
+        else:
+            expansion = scorer.expansion(fit)
+            self._inverses[depth][np.ix_(places, places)] = expansion.inverse
+            if scorer.logistic:
+                self._means[depth], reach = expansion.mean, expansion.reach()
+            else:
+                base -= rounding_margin(scorer, fit)
+        self._values[depth] = fit.deviance, 0, base, reach
+        scorer.work += 1e6
+
+    def _fit_node(self) -> None:
+        scorer, depth, node = self._scorer, self._depth, self._counts[self._depth]
+        terms = self._root.terms.copy()
+        terms[self._counts[1 : depth + 1, at.REMOVED]] = False
+        fit = scorer.fit(terms, self._anchors[node[at.ANCHOR]])
+        scorer.work += 1e6
+        self._leaders.offer(fit)
+        self._values[depth, at.LOWER] = fit.deviance
+        below = self._leaders.ceilings[self._smallest_size(depth) : fit.size]
+        if scorer.logistic and node[at.FREE] > 1 and fit.deviance <= below.max():
+            self._anchor(fit)
+
+    def _smallest_size(self, depth: int) -> int:
+        free = self._orders[depth, : self._counts[depth, at.FREE]]
+        return int(self._counts[depth, at.SIZE] - self._scorer.problem.widths[free].sum())
+
+    def search(self, budget: float) -> float:
+        """Search until the scorer's work reaches `budget`; return the least score left unexplored."""
+        scorer = self._scorer
+        while self._depth >= 0 and scorer.work < budget:
+            status, self._depth, work = kernels.advance(
+                scorer.X, scorer.logistic, self._root.columns, self._starts, self._stops,
+                self._leaders.ceilings, self._counts, self._values, self._orders, self._betas,
+                self._inverses, self._means, self._depth, min(budget - scorer.work, WORK_PER_CALL),
+            )  # fmt: skip
+            scorer.work += work
+            if status == at.NEEDS_FIT:
+                self._fit_node()
+        return min(
+            (
+                float(scorer.criterion(self._values[depth, at.LOWER], self._smallest_size(depth)))
+                for depth in range(self._depth + 1)
+                if self._counts[depth, at.CURSOR] < self._counts[depth, at.FREE]
+            ),
+            default=math.inf,
+        )
+
+
+def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
+    """Offer `leaders` every subset that could matter.
+
+    Returns a lower bound on the scores left unexplored at `budget`: infinity if there are none.
+    """
+    problem = scorer.problem
+    full = scorer.full_fit()
+    leaders.offer(full)
+    leaders.offer(smallest := scorer.smallest_fit())
+    weakest_bound = float(scorer.criterion(full.deviance, smallest.size))
+    free = (~problem.forced & ~problem.entangled).nonzero()[0]
+    if len(free) * full.size**2 > MOST_STACK_ENTRIES:
+        return weakest_bound
+    # Terms that share columns change each other's rank, so each choice of them has its own tree.
+    entangled = (~problem.forced & problem.entangled).nonzero()[0]
+    for choice in itertools.product([True, False], repeat=len(entangled)):
+        terms = full.terms.copy()
+        terms[entangled] = choice
+        leaders.offer(root := scorer.fit(terms, full))
+        unexplored = Tree(scorer, leaders, root, free).search(budget)
+        if any(choice) and scorer.work >= budget:
+            return weakest_bound
+    return unexplored

@@ -1,0 +1,103 @@
+"""Stepwise walks: by a criterion, as R's `step` does, or by p-values."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fewfit.engine.criteria import TIE, log_p_value
+from fewfit.engine.fitting import Fit
+from fewfit.engine.scorer import Moves, Scorer
+
+
+@dataclass
+class Walk:
+    """`fits[i + 1]` follows `fits[i]` by moving term `moved[i]`; `tables` pairs a step with its moves."""
+
+    fits: list[Fit]
+    moved: list[int] = field(default_factory=list)
+    log_p: list[float] = field(default_factory=list)
+    tables: list[tuple[int, Moves]] = field(default_factory=list)
+    stopped: str = ""
+
+    def take(self, term: int, fit: Fit) -> None:
+        self.moved.append(int(term))
+        self.fits.append(fit)
+
+
+def _drop_redundant(scorer: Scorer, walk: Walk) -> bool:
+    """Drop the last term whose removal leaves the rank unchanged, if there is one."""
+    fit, problem = walk.fits[-1], scorer.problem
+    if fit.size < 1 + problem.widths[fit.terms].sum():
+        for term in scorer.removals(fit)[::-1]:
+            terms = scorer.neighbour(fit, term)
+            if problem.entangled[term] and len(problem.independent(terms)) == fit.size:
+                walk.take(term, scorer.fit(terms, fit))
+                return True
+    return False
+
+
+def _capped(scorer: Scorer, fit: Fit, add: bool) -> bool:
+    return add and not fit.terms.all() and not len(scorer.additions(fit))
+
+
+def walk_by_criterion(
+    scorer: Scorer, start: Fit, add: bool, remove: bool, fit_all: bool = False
+) -> Walk:
+    """Take the best move until none improves the criterion."""
+    walk = Walk([start])
+    while True:
+        if remove and _drop_redundant(scorer, walk):
+            continue
+        fit = walk.fits[-1]
+        kinds = [scorer.removals(fit)] * remove + [scorer.additions(fit)] * add
+        terms = np.concatenate(kinds)
+        moves = scorer.best_move(fit, terms, scorer.criterion, scorer.score(fit) - TIE, fit_all)
+        walk.tables.append((len(walk.moved), moves))
+        if moves.fit is None:
+            walk.stopped = "no move improves the criterion" if len(terms) else "no move is left"
+            if _capped(scorer, fit, add):
+                walk.stopped = "the model reached the size cap"
+            return walk
+        walk.take(terms[moves.winner], moves.fit)
+
+
+def _tested_move(scorer: Scorer, fit: Fit, removal: bool, level: float, fit_all: bool) -> Moves:
+    """The term with the largest p above `level`, or the outsider with the smallest p below it."""
+    rows, logistic = scorer.problem.rows, scorer.logistic
+
+    def key(deviances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        if removal:
+            return -log_p_value(
+                deviances, fit.deviance, fit.size - sizes, rows - fit.size, logistic
+            )
+        return log_p_value(fit.deviance, deviances, sizes - fit.size, rows - sizes, logistic)
+
+    terms = scorer.removals(fit) if removal else scorer.additions(fit)
+    return scorer.best_move(fit, terms, key, math.log(level) * (-1 if removal else 1), fit_all)
+
+
+def walk_by_p_value(
+    scorer: Scorer, start: Fit, enter: float | None, leave: float | None, fit_all: bool = False
+) -> Walk:
+    """Each round drops the weakest term or else adds the strongest. No model is visited twice."""
+    walk = Walk([start])
+    visited = {start.terms.tobytes()}
+    tests = [(removal, level) for removal, level in ((True, leave), (False, enter)) if level]
+    while True:
+        fit = walk.fits[-1]
+        for removal, level in tests:
+            moves = _tested_move(scorer, fit, removal, level, fit_all)
+            walk.tables.append((len(walk.moved), moves))
+            if moves.fit is not None:
+                break
+        if moves.fit is None:
+            capped = _capped(scorer, fit, enter is not None)
+            walk.stopped = "the model reached the size cap" if capped else "no term passes its test"
+            return walk
+        if moves.fit.terms.tobytes() in visited:
+            walk.stopped = "the next move would return to an earlier model"
+            return walk
+        visited.add(moves.fit.terms.tobytes())
+        walk.log_p.append(-abs(float(moves.keys[moves.winner])))
+        walk.take(moves.terms[moves.winner], moves.fit)

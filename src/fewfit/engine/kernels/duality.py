@@ -1,0 +1,97 @@
+"""Lower bounds on a logistic model's deviance, without fitting it.
+
+Let mu be a converged fit with weights w = mu (1 - mu), and d = X delta the Newton step from it to
+another model. Then a = mu + w d satisfies that model's score equations. If every a lies in [0, 1],
+weak duality bounds the model's deviance from below:
+
+    terms added:    deviance - 2 KL(a, mu)
+    terms removed:  deviance + 2 s W - 2 KL(mu + s w d, mu),  with W = sum(w d^2)
+
+A removal may shorten its step by any s in (0, 1], since mu satisfies the smaller model's equations.
+The inequality log(1 + t) <= t (6 + t) / (6 + 4t), true for all t > -1, removes the logarithms:
+
+    2 KL <= sum(w d^2 [(1 - mu) k((1 - mu) d) + mu k(-mu d)]),  with k(t) = (3 + t) / (3 + 2t).
+"""
+
+import math
+
+import numpy as np
+
+from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.rows import BLOCK, combine
+
+
+@helper
+def add_sums(d: np.ndarray, mu: np.ndarray, sums: np.ndarray) -> None:
+    """Accumulate the bound on 2 KL, W, W on rows out of range, and the longest step over range."""
+    divergence = wald = outside = 0.0
+    for i in range(len(d)):
+        rest = 1.0 - mu[i]
+        square = mu[i] * rest * d[i] * d[i]
+        up, down = rest * d[i], -mu[i] * d[i]
+        outside += square + 1e-100 if (up < -1.0) | (down < -1.0) else 0.0
+        up, down = up if up > -1.0 else -1.0, down if down > -1.0 else -1.0
+        first, second = 3.0 + 2.0 * up, 3.0 + 2.0 * down
+        top = rest * (3.0 + up) * second + mu[i] * (3.0 + down) * first
+        divergence += square * top / (first * second)
+        wald += square
+    sums[0] += divergence
+    sums[1] += wald
+    sums[2] += outside
+    if outside > 0.0:
+        # Positive doubles sort like their bits, and a maximum of integers vectorises.
+        bits = 0
+        for i in range(len(d)):
+            over = mu[i] * d[i] - (d[i] if d[i] < 0.0 else 0.0)
+            bits = max(bits, np.float64(over).view(np.int64))
+        sums[3] = max(sums[3], np.int64(bits).view(np.float64))
+
+
+@kernel
+def dual_sums(
+    X: np.ndarray,
+    mu: np.ndarray,
+    columns: np.ndarray,
+    sizes: np.ndarray,
+    deltas: np.ndarray,
+    removal: bool,
+    changes: np.ndarray,
+) -> None:
+    """For each lane's Newton step, write a lower bound on the change in deviance."""
+    sums = np.empty((len(sizes), 4))
+    for lane in range(len(sizes)):
+        sums[lane, 0], sums[lane, 1], sums[lane, 2], sums[lane, 3] = 0.0, 0.0, 0.0, 1.0
+    buffer = np.empty(BLOCK)
+    for start in range(0, len(mu), BLOCK):
+        d = buffer[: min(BLOCK, len(mu) - start)]
+        for lane in range(len(sizes)):
+            if removal or sums[lane, 2] == 0.0:
+                combine(X, columns[lane, : sizes[lane]], deltas[lane], start, d)
+                add_sums(d, mu[start : start + BLOCK], sums[lane])
+    for lane in range(len(sizes)):
+        divergence, wald, outside = sums[lane, 0], sums[lane, 1], sums[lane, 2]
+        if removal:
+            # k is convex with k(0) = 1, so k(s t) <= s k(t) + 1 - s; out of range, k(s t) <= 2.
+            s = 1.0 / sums[lane, 3]
+            change = 2 * s * wald - s * s * (s * divergence + (1 - s) * (wald + outside))
+        else:
+            change = -np.inf if outside > 0.0 else -divergence
+        changes[lane] = with_margin(change) if abs(change) < np.inf else -np.inf
+
+
+@helper
+def with_margin(change: float) -> float:
+    """Allow for rounding, and for a fit that stopped a gain of 1e-10 short of its optimum."""
+    return change - 1e-3 * (1.0 + math.sqrt(abs(change)))
+
+
+@helper
+def rise_from_wald(wald: float, reach: float) -> float:
+    """A removal's least rise in deviance, from its Wald statistic alone.
+
+    No row moves by more than sqrt(wald * reach), where reach is the largest x'Vx. The bound grows
+    with `wald`, so it also holds for any removal with a larger one.
+    """
+    longest = math.sqrt(wald * reach)
+    s = 1.0 / math.sqrt(1.0 + longest * (2 / 3 + longest))
+    return with_margin(wald * s * (2.0 - s * (3.0 - s * longest) / (3.0 - 2.0 * s * longest)))

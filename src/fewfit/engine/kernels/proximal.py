@@ -1,0 +1,153 @@
+"""Proximal Newton at one penalty strength, for the full data and all folds together.
+
+Each lane minimises deviance / 2 + sum over groups of (l1 |b| + l2 |b|^2 / 2) on its own rows.
+One pass over the table gives every lane's gradient. A lane's Hessian is carried along the path by
+BFGS updates, and recomputed only when progress slows.
+"""
+
+import numpy as np
+
+from fewfit.engine.kernels.algebra import add_scaled, assign, dot
+from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.descent import descend, penalty
+from fewfit.engine.kernels.rows import (
+    BLOCK,
+    add_tiles,
+    combine,
+    link,
+    weighted_gram,
+    working_values,
+)
+
+MOST_PASSES = 300
+
+
+@helper
+def update_hessian(hessian: np.ndarray, step: np.ndarray, fall: np.ndarray) -> None:
+    """BFGS update of a Hessian, after `step` lowered the gradient by `fall`."""
+    expected = np.empty(len(step))
+    for j in range(len(step)):
+        expected[j] = dot(hessian[j], step)
+    observed, assumed = dot(step, fall), dot(step, expected)
+    if observed > 1e-14 and assumed > 1e-14:
+        for j in range(len(step)):
+            add_scaled(hessian[j], fall[j] / observed, fall)
+            add_scaled(hessian[j], -expected[j] / assumed, expected)
+
+
+@kernel
+def solve_lanes(
+    X: np.ndarray,
+    y: np.ndarray,
+    used: np.ndarray,
+    logistic: bool,
+    starts: np.ndarray,
+    l1: np.ndarray,
+    l2: np.ndarray,
+    tolerances: np.ndarray,
+    hessians: np.ndarray,
+    stale: np.ndarray,
+    points: np.ndarray,
+    slopes: np.ndarray,
+    betas: np.ndarray,
+    deviances: np.ndarray,
+) -> int:
+    """Move `betas` from a guess to the optimum; return the number of lanes that did not settle.
+
+    `hessians`, `stale`, `points` and `slopes` (the last point evaluated and its gradient) carry
+    over between calls. Wide tables pass empty `hessians`.
+    """
+    lanes, width = betas.shape
+    rows, wide = len(y), hessians.shape[1] == 0
+    every_column, every_group = np.empty(width, np.int64), np.empty(len(starts) - 1, np.int64)
+    for j in range(width):
+        every_column[j] = j
+    for group in range(len(every_group)):
+        every_group[group] = group
+    live, working = np.empty(lanes, np.int64), np.empty(len(every_group), np.int64)
+    objectives, gains, values = np.empty(lanes), np.empty(lanes), np.empty(lanes)
+    for lane in range(lanes):
+        live[lane], objectives[lane], gains[lane] = lane, np.inf, np.inf
+    active, sizes = np.empty((lanes, width), np.int64), np.empty(lanes, np.int64)
+    packed, gradients = np.empty((lanes, width)), np.empty((lanes, width))
+    buffer, residuals = np.empty(BLOCK), np.empty((3, BLOCK))
+    residual, weight = np.empty(rows), np.empty(rows)
+    step, state = np.empty(width), np.empty(width)
+
+    count = lanes
+    for _ in range(MOST_PASSES):
+        for slot in range(count):
+            values[slot], sizes[slot] = 0.0, 0
+            for j in range(width):
+                gradients[slot, j] = 0.0
+                if betas[live[slot], j] != 0.0:
+                    active[slot, sizes[slot]], packed[slot, sizes[slot]] = j, betas[live[slot], j]
+                    sizes[slot] += 1
+        for start in range(0, rows, BLOCK):
+            stop = min(start + BLOCK, rows)
+            eta = buffer[: stop - start]
+            for first in range(0, count, 3):
+                last = min(first + 3, count)
+                for slot in range(first, last):
+                    combine(X, active[slot, : sizes[slot]], packed[slot], start, eta)
+                    mask, block = used[live[slot], start:stop], residuals[slot - first]
+                    values[slot] += link(eta, y[start:stop], mask, logistic, block, weight)
+                tile = residuals[: last - first]
+                add_tiles(X, every_column, start, stop, tile, gradients[first:last])
+
+        unsettled = 0
+        for slot in range(count):
+            lane = live[slot]
+            beta, point, gradient = betas[lane], points[lane], gradients[slot]
+            objective = values[slot] / 2 + penalty(beta, every_group, starts, l1[lane], l2[lane])
+            live[unsettled] = lane
+            unsettled += 1
+            if not objective <= objectives[lane] * (1 + 1e-12):
+                for j in range(width):
+                    beta[j] = point[j] + 0.3 * (beta[j] - point[j])
+                stale[lane] = True
+                continue
+            if wide or stale[lane]:
+                own = active[slot, : sizes[slot]]
+                working_values(X, y, used[lane], logistic, own, packed[slot], residual, weight)
+                if not wide:
+                    weighted_gram(X, every_column, weight, hessians[lane])
+            elif logistic:
+                for j in range(width):
+                    step[j], state[j] = beta[j] - point[j], slopes[lane, j] - gradient[j]
+                update_hessian(hessians[lane], step, state)
+            assign(point, beta)
+            assign(slopes[lane], gradient)
+            assign(state, gradient)
+
+            # The working set: groups in the model, and those that break their optimality condition.
+            chosen = 0
+            for group in every_group:
+                nonzero, square = False, 0.0
+                for j in range(starts[group], starts[group + 1]):
+                    nonzero |= beta[j] != 0.0
+                    square += gradient[j] ** 2
+                if nonzero or square > l1[lane, group] ** 2:
+                    working[chosen] = group
+                    chosen += 1
+            groups = working[:chosen]
+            matrix, start_state = (X, residual) if wide else (hessians[lane], state)
+            inner = tolerances[lane] * (0.1 if wide else 1e-3)
+            descend(
+                matrix, wide, weight, start_state, beta, groups, starts, l1[lane], l2[lane], inner
+            )
+
+            for j in range(width):
+                step[j] = beta[j] - point[j]
+            linear = dot(step, gradient)
+            before = penalty(point, groups, starts, l1[lane], l2[lane])
+            gain = abs(linear + before - penalty(beta, groups, starts, l1[lane], l2[lane]))
+            deviances[lane] = max(values[slot] - 2 * linear + gain, 0.0)
+            stale[lane] = logistic and gain > min(0.001 * width, 0.2) * gains[lane]
+            objectives[lane], gains[lane] = objective, gain
+            if gain < tolerances[lane] + 1e-15 * before:
+                unsettled -= 1
+        count = unsettled
+        if count == 0:
+            break
+    return count

@@ -1,0 +1,181 @@
+"""The inner loop of branch and bound: walk the tree of removals until a subset needs a real fit.
+
+A node is a subset, with some of its terms still free to leave. Its child i removes the i-th weakest
+free term, and only weaker terms stay free, so every subset appears once. Nodes carry the quadratic
+model of their nearest fitted ancestor, the anchor, and downdate it as terms leave.
+`ceilings[k]` is the largest deviance at which a model with k coefficients still matters.
+"""
+
+import math
+
+import numpy as np
+
+from fewfit.engine.kernels.algebra import add_scaled, assign
+from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.duality import dual_sums, rise_from_wald
+from fewfit.engine.tree_state import (
+    ANCHOR,
+    BASE,
+    CURSOR,
+    FINISHED,
+    FREE,
+    LOWER,
+    NEEDS_FIT,
+    PAUSED,
+    REACH,
+    REMOVED,
+    SIZE,
+    WALD,
+)
+
+
+@helper
+def sort_by(keys: np.ndarray, items: np.ndarray) -> None:
+    """Insertion sort: the lists are short, and nearly in order already."""
+    for i in range(1, len(keys)):
+        key, item, j = keys[i], items[i], i
+        while j > 0 and keys[j - 1] > key:
+            keys[j], items[j] = keys[j - 1], items[j - 1]
+            j -= 1
+        keys[j], items[j] = key, item
+
+
+@helper
+def removal_costs(
+    inverse: np.ndarray, beta: np.ndarray, free: np.ndarray, scales: np.ndarray, costs: np.ndarray
+) -> None:
+    """A cost per free column, such that any set's Wald statistic is at least the sum of its costs.
+
+    For any positive t, V <= diag(|V| t / t) (Gershgorin), so b' V[J, J]^-1 b >= sum(b^2 t / |V| t).
+    Taking t near |z| spends the bound on the columns whose cost matters.
+    """
+    for j in range(len(scales)):
+        scales[j] = 0.0
+    for j in free:
+        spread = 1.0 / math.sqrt(inverse[j, j])
+        scales[j] = (min(abs(beta[j]) * spread, 1.5) + 1e-3) * spread
+    for position in range(len(free)):
+        j = free[position]
+        row, total = inverse[j], 0.0
+        for i in range(len(row)):
+            total += abs(row[i]) * scales[i]
+        cost = beta[j] * beta[j] * scales[j] / total
+        costs[position] = cost if cost > 0.0 else 0.0
+
+
+@kernel
+def advance(
+    X: np.ndarray,
+    logistic: bool,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    ceilings: np.ndarray,
+    counts: np.ndarray,
+    values: np.ndarray,
+    orders: np.ndarray,
+    betas: np.ndarray,
+    inverses: np.ndarray,
+    means: np.ndarray,
+    depth: int,
+    allowance: float,
+) -> tuple[int, int, float]:
+    """Continue from `depth`; return why the walk stopped, its depth and the work spent."""
+    width = len(columns)
+    keys, scales, free = np.empty(width), np.empty(width), np.empty(width, np.int64)
+    lane, lane_size = columns.reshape((1, width)), np.empty(1, np.int64)
+    delta, change = np.empty((1, width)), np.empty(1)
+    lane_size[0] = width
+    work = 0.0
+    while depth >= 0:
+        if work > allowance:
+            return PAUSED, depth, work
+        order = orders[depth, : counts[depth, FREE]]
+        position = counts[depth, CURSOR]
+        if position == len(order):
+            depth -= 1
+            continue
+        if position == 0:
+            for i in range(len(order)):
+                strength = 0.0
+                for j in range(starts[order[i]], stops[order[i]]):
+                    strength += betas[depth, j] ** 2 / inverses[depth, j, j]
+                keys[i] = strength / math.sqrt(stops[order[i]] - starts[order[i]])
+            sort_by(keys[: len(order)], order)
+        counts[depth, CURSOR] += 1
+
+        first, stop = starts[order[position]], stops[order[position]]
+        size = counts[depth, SIZE] - (stop - first)
+        free_count, roof = 0, ceilings[size]
+        for term in order[:position]:
+            for j in range(starts[term], stops[term]):
+                free[free_count] = j
+                free_count += 1
+                roof = max(roof, ceilings[size - free_count])
+        work += 300.0
+        lower = values[depth, LOWER]
+        if lower > roof:
+            continue
+
+        anchor, child = counts[depth, ANCHOR], depth + 1
+        base, reach, wald = values[anchor, BASE], values[anchor, REACH], values[depth, WALD]
+        alone = wald + betas[depth, first] ** 2 / inverses[depth, first, first]
+        if base + (rise_from_wald(alone, reach) if logistic else alone) > roof:
+            continue
+
+        beta, inverse = betas[child], inverses[child]
+        assign(beta, betas[depth])
+        tracked = free_count
+        for j in range(first, stop):
+            free[tracked] = j
+            tracked += 1
+        for j in free[:tracked]:
+            assign(inverse[j], inverses[depth, j])
+        for leaving in range(tracked - 1, free_count - 1, -1):
+            j = free[leaving]
+            row = inverse[j]
+            wald += beta[j] ** 2 / row[j]
+            add_scaled(beta, -beta[j] / row[j], row)
+            for i in free[:leaving]:
+                add_scaled(inverse[i], -row[i] / row[j], row)
+        work += 8.0 * (tracked + 2) * (width + 20) * (stop - first)
+        lower = max(lower, base + (rise_from_wald(wald, reach) if logistic else wald))
+
+        if lower > ceilings[size]:
+            removal_costs(inverse, beta, free[:free_count], scales, keys)
+            sort_by(keys[:free_count], free[:free_count])
+            total, promising = wald, False
+            for gone in range(free_count):
+                total += keys[gone]
+                least = base + (rise_from_wald(total, reach) if logistic else total)
+                if not max(least, lower) > ceilings[size - gone - 1]:
+                    promising = True
+                    break
+            if not promising:
+                continue
+
+        # The rows give a tighter bound. They are read where it may prune or spare a fit, and
+        # above large subtrees, which deserve a new anchor if the quadratic model has drifted.
+        drifted = logistic and reach == np.inf
+        worth_rows = base + wald > roof or lower <= ceilings[size] or position >= 6
+        if logistic and not drifted and worth_rows:
+            leap = 0.0
+            for j in range(width):
+                delta[0, j] = beta[j] - betas[anchor, j]
+                leap = max(leap, abs(delta[0, j]))
+            dual_sums(X, means[anchor], lane, lane_size, delta, logistic, change)
+            work += X.shape[1] * (width + 20.0)
+            lower = max(lower, base + change[0])
+            if lower > roof:
+                continue
+            drifted = position >= 2 and not (abs(change[0] - wald) < 1.0 and leap < 1.0)
+
+        counts[child, SIZE], counts[child, FREE], counts[child, CURSOR] = size, position, 0
+        counts[child, ANCHOR], counts[child, REMOVED] = anchor, order[position]
+        values[child, LOWER], values[child, WALD] = lower, wald
+        for i in range(position):
+            orders[child, i] = order[i]
+        depth = child
+        if drifted or not lower > ceilings[size]:
+            return NEEDS_FIT, depth, work
+    return FINISHED, depth, work

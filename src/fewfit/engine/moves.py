@@ -1,0 +1,96 @@
+"""What one Newton step says about adding or removing each term: an estimate, and a proven bound."""
+
+import numpy as np
+
+from fewfit.engine import kernels
+from fewfit.engine.fitting import Fit, Fitter
+
+
+class NewtonSteps:
+    """Steps from `fit` to its neighbours. `terms` all lie inside the fit, or all outside it.
+
+    A step is not `usable` where rank is in doubt or the fit is separated; those moves get fitted.
+    """
+
+    def __init__(self, fitter: Fitter, fit: Fit, terms: np.ndarray, removal: bool) -> None:
+        self._fitter, self._fit, self._terms, self._removal = fitter, fit, terms, removal
+        problem = fitter.problem
+        self._widths = problem.widths[terms]
+        self._firsts = problem.starts[terms]
+        self._singles = (self._widths == 1).nonzero()[0]
+        self._groups = (self._widths > 1).nonzero()[0].tolist()
+        self.usable = np.full(len(terms), not fitter.separated(fit))
+        self.changes = np.zeros(len(terms))
+        width = fit.size + (0 if removal else int(self._widths.max()))
+        self._deltas = np.zeros((len(terms), width))
+        if not fitter.separated(fit):
+            self._expansion = fitter.expansion(fit)
+            self._step_out() if removal else self._step_in()
+
+    def _step_out(self) -> None:
+        fit, problem, inverse = self._fit, self._fitter.problem, self._expansion.inverse
+        if fit.size < 1 + problem.widths[fit.terms].sum():
+            self.usable &= ~problem.entangled[self._terms]
+        places = np.minimum(fit.columns.searchsorted(self._firsts), fit.size - 1)
+        at = places[self._singles]
+        pull = fit.beta[at] / inverse.diagonal()[at]
+        self.changes[self._singles] = pull * fit.beta[at]
+        self._deltas[self._singles] = inverse[at] * -pull[:, None]
+        for index in self._groups:
+            if self.usable[index]:
+                own = slice(places[index], places[index] + self._widths[index])
+                pull = _inverted(inverse[own, own]) @ fit.beta[own]
+                self.changes[index] = pull @ fit.beta[own]
+                self._deltas[index] = -pull @ inverse[own]
+
+    def _step_in(self) -> None:
+        expansion, size, X = self._expansion, self._fit.size, self._fitter.X
+        cross, gradient = expansion.cross, expansion.gradient
+        projections = expansion.inverse @ cross
+        at = self._firsts[self._singles]
+        total = kernels.weighted_squares(X, at, expansion.weight)
+        rest = total - np.einsum("ij,ij->j", cross, projections)[at]
+        sound = rest > 1e-7 * total
+        pull = gradient[at] / np.where(sound, rest, np.inf)
+        self.usable[self._singles] = sound
+        self.changes[self._singles] = -pull * gradient[at]
+        self._deltas[self._singles, :size] = projections.T[at] * -pull[:, None]
+        self._deltas[self._singles, size] = pull
+        for index in self._groups:
+            own = np.arange(self._firsts[index], self._firsts[index] + self._widths[index])
+            block = expansion.gram(own)
+            inverse = _inverted(block - cross[:, own].T @ projections[:, own])
+            inflation = inverse.diagonal() * block.diagonal()
+            self.usable[index] = 0 < inflation.min() and inflation.max() < 1e7
+            if self.usable[index]:
+                pull = inverse @ gradient[own]
+                self.changes[index] = -pull @ gradient[own]
+                self._deltas[index, :size] = -projections[:, own] @ pull
+                self._deltas[index, size : size + len(own)] = pull
+
+    def bounds(self, chosen: np.ndarray) -> np.ndarray:
+        """Lower bounds on the deviance after the `chosen` usable moves."""
+        fitter, fit = self._fitter, self._fit
+        if not fitter.logistic:
+            return fit.deviance + self.changes[chosen] - rounding_margin(fitter, fit)
+        columns = np.empty((len(chosen), self._deltas.shape[1]), np.int64)
+        columns[:, : fit.size] = fit.columns
+        columns[:, fit.size :] = self._firsts[chosen, None] + np.arange(columns.shape[1] - fit.size)
+        sizes = fit.size + self._widths[chosen] * (not self._removal)
+        changes = np.empty(len(chosen))
+        mean, deltas = self._expansion.mean, self._deltas[chosen]
+        kernels.dual_sums(fitter.X, mean, columns, sizes, deltas, self._removal, changes)
+        fitter.work += len(mean) * float(sizes.sum() + 20 * len(sizes))
+        return fit.deviance + changes
+
+
+def rounding_margin(fitter: Fitter, fit: Fit) -> float:
+    """How far rounding can move a linear model's downdated residual sum of squares."""
+    inflation = fitter.expansion(fit).inverse.diagonal().max() * fitter.problem.rows
+    return fitter.null_deviance * max(1e-8, 1e-13 * inflation)
+
+
+def _inverted(matrix: np.ndarray) -> np.ndarray:
+    inverse = matrix.copy()
+    kernels.invert(inverse, len(inverse))
+    return inverse

@@ -1,0 +1,232 @@
+"""Elastic-net paths with glmnet's conventions, for the full data and every fold at once.
+
+With b_g the coefficients of term g on centred, orthonormalised columns (1/n variances):
+
+    deviance / (2n) + lambda * sum_g f_g (alpha sqrt(df_g) |b_g| + (1 - alpha) |b_g|^2 / (2 s_y))
+
+s_y is the 1/n deviation of y for linear models and 1 for logistic ones. f_g is 0 for the intercept
+and forced terms; the rest share one value that makes f average 1. Each fold rescales its columns
+and y on its own rows. See Friedman, Hastie and Tibshirani (2010).
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.engine import kernels
+from fewfit.engine.folds import Folds, held_out_deviance
+from fewfit.engine.problem import Problem
+from fewfit.engine.rank import compress_rows
+from fewfit.engine.threads import available_threads
+
+# The last step's gain in the objective, as a share of the null deviance. That step is still taken,
+# so the error left is far smaller. glmnet stops at a gain of 1e-7 per coordinate.
+FOLD_TOLERANCE = 1e-8
+PATH_TOLERANCE = 1e-12
+WIDE_TOLERANCE = 1e-7
+FINAL_TOLERANCE = 1e-14
+# Past this many columns a Hessian per lane costs more than it saves.
+MOST_GRAM_COLUMNS = 1000
+CELLS_WORTH_THREADS = 200_000
+
+
+@dataclass
+class Path:
+    """`betas[lane, step]` is on the problem's columns. Lane 0 is the full data; the rest are folds."""
+
+    lambdas: np.ndarray
+    betas: np.ndarray
+    explained: np.ndarray
+    converged: bool
+
+
+class PathSolver:
+    def __init__(self, problem: Problem, alpha: float, folds: Folds | None) -> None:
+        self._problem, self._alpha = problem, alpha
+        self._starts = np.append(0, problem.starts)
+        self._X, self._rotations = _orthonormalise_groups(problem)
+        self._offset = 0.0 if problem.logistic else float(problem.y.mean())
+        self._y = problem.y - self._offset
+        self._folds = folds or Folds(np.zeros(problem.rows, np.int64), chained=True)
+        self._ids = self._folds.ids
+        self._wide = problem.wide or len(problem.X) > MOST_GRAM_COLUMNS
+        if not problem.logistic and not self._wide:
+            self._compress_folds()
+        masks = [self._folds.trains(fold, self._ids) for fold in self._folds.held_out()]
+        self._used = np.array([np.ones(len(self._y), bool), *masks]).view(np.uint8)
+        self._scale_penalties()
+
+    def _compress_folds(self) -> None:
+        """Linear fits need only each fold's triangle, not its rows."""
+        rows = [(self._ids == fold).nonzero()[0] for fold in range(self._ids.max() + 1)]
+        parts = [compress_rows(self._X.take(own, axis=1), self._y[own]) for own in rows]
+        self._X = np.hstack([X for X, _ in parts])
+        self._y = np.concatenate([y for _, y in parts])
+        self._ids = np.repeat(np.arange(len(parts)), [len(y) for _, y in parts])
+
+    def _scale_penalties(self) -> None:
+        """Standardising within a lane is the same as weighting each penalty by the deviation."""
+        X, y, problem = self._X, self._y, self._problem
+        sums, squares = np.zeros((2, len(X) + 1, len(self._used)))
+        for start in range(0, len(y), 2048):
+            rows = slice(start, start + 2048)
+            block, used = np.vstack([X[:, rows], y[rows]]), self._used[:, rows].T.astype(float)
+            sums += block @ (used * X[0, rows, None])
+            squares += np.square(block, out=block) @ used
+        counts = squares[0]
+        means = sums / counts
+        variances = np.maximum(squares / counts - means**2, 0)
+        widths = np.diff(self._starts)
+        spreads = (np.add.reduceat(variances[:-1], self._starts[:-1]) / widths[:, None]).T
+        factors = np.append(0.0, ~problem.forced)
+        factors *= problem.term_count / max(factors.sum(), 1)
+        # A term that is constant within a fold cannot enter there.
+        constant = (spreads < 1e-12) & (factors > 0)
+        self._l1 = np.where(constant, 1e100, counts[:, None] * factors * np.sqrt(spreads * widths))
+        self._l2 = np.where(constant, 1e100, counts[:, None] * factors * spreads)
+        self._intercepts = means[-1]
+        if problem.logistic:
+            share = np.clip(means[-1], 1e-9, 1 - 1e-9)
+            self._intercepts = np.log(share / (1 - share))
+            self._null = -2 * counts * (share * self._intercepts + np.log1p(-share))
+        else:
+            self._null = np.maximum(counts * variances[-1], 1e-300)
+            self._l2 /= np.sqrt(self._null / counts)[:, None]
+
+    def solve(self, lambdas: np.ndarray | None = None, cap: int | None = None) -> Path:
+        """Follow `lambdas`, or glmnet's grid until it stops; end before a model outgrows `cap`."""
+        folds = np.arange(1, len(self._used))
+        threads = (
+            min(available_threads(), len(folds) // 5) if self._X.size > CELLS_WORTH_THREADS else 1
+        )
+        # Every thread also solves lane 0, which decides where the path ends.
+        teams = [np.append(0, share) for share in np.array_split(folds, max(threads, 1))]
+        if len(teams) == 1:
+            return self._follow(teams[0], lambdas, cap)
+        with ThreadPoolExecutor(len(teams)) as pool:
+            paths = list(pool.map(lambda team: self._follow(team, lambdas, cap), teams))
+        betas = np.concatenate([paths[0].betas, *(path.betas[1:] for path in paths[1:])])
+        converged = all(path.converged for path in paths)
+        return Path(paths[0].lambdas, betas, paths[0].explained, converged)
+
+    def _lanes(self, team: np.ndarray, tolerance: float) -> "Lanes":
+        tolerances = np.full(len(team), WIDE_TOLERANCE if self._wide else FOLD_TOLERANCE)
+        tolerances[0] = tolerance
+        return Lanes(
+            (self._X, self._y, self._used[team], self._problem.logistic, self._starts),
+            self._l1[team] * self._alpha, self._l2[team] * (1 - self._alpha),
+            tolerances * self._null[team], self._wide,
+        )  # fmt: skip
+
+    def _follow(self, team: np.ndarray, given: np.ndarray | None, cap: int | None) -> Path:
+        problem = self._problem
+        lanes = self._lanes(team, WIDE_TOLERANCE / 3 if self._wide else PATH_TOLERANCE)
+        start = np.zeros((len(team), len(self._X)))
+        start[:, 0] = self._intercepts[team]
+        start = lanes.solve(1e100, start) * (self._l1[0] == 0).repeat(np.diff(self._starts))
+        lambdas = self._grid(lanes.slopes[0]) if given is None else given
+        steps: list[np.ndarray] = []
+        explained: list[float] = []
+        for strength in lambdas.tolist():
+            betas = lanes.solve(
+                strength, _extrapolate(steps, given is None) if steps else start.copy()
+            )
+            if given is None and not steps and self._alpha >= 1e-3:
+                betas[0] = start[0]  # exactly zero at lambda_max, whatever the rounding
+            if cap is not None and steps and np.count_nonzero(betas[0]) > cap:
+                break
+            steps.append(betas)
+            explained.append(1 - lanes.deviances[0] / self._null[0])
+            if given is None and len(steps) >= 5:
+                least_gain = 1e-5 * (1 if problem.logistic else explained[-1])
+                if explained[-1] > 0.999 or explained[-1] - explained[-2] < least_gain:
+                    break
+        betas = self._to_problem(np.stack(steps, axis=1))
+        return Path(lambdas[: len(steps)], betas, np.array(explained), lanes.converged)
+
+    def _grid(self, gradient: np.ndarray) -> np.ndarray:
+        penalised = self._l1[0] > 0
+        pulls = np.sqrt(np.add.reduceat(gradient**2, self._starts[:-1]))[penalised]
+        largest = (pulls / self._l1[0, penalised]).max(initial=1e-12) / max(self._alpha, 1e-3)
+        ratio = 1e-2 if self._problem.rows < len(self._X) - 1 else 1e-4
+        return largest * ratio ** np.linspace(0, 1, 100)
+
+    def _to_problem(self, betas: np.ndarray) -> np.ndarray:
+        for own, rotation in self._rotations:
+            betas[..., own] = betas[..., own] @ rotation
+        betas[..., 0] += self._offset
+        return betas
+
+    def _from_problem(self, betas: np.ndarray) -> np.ndarray:
+        betas = betas.copy()
+        for own, rotation in self._rotations:
+            betas[..., own] = betas[..., own] @ np.linalg.inv(rotation)
+        betas[..., 0] -= self._offset
+        return betas
+
+    def polish(self, strength: float, beta: np.ndarray) -> np.ndarray:
+        """Solve the full data at one penalty to full precision."""
+        lanes = self._lanes(np.zeros(1, np.int64), FINAL_TOLERANCE)
+        return self._to_problem(lanes.solve(strength, self._from_problem(beta[None])))[0]
+
+    def held_out_deviances(self, path: Path) -> np.ndarray:
+        """Each fold's deviance on its held-out rows, at each penalty."""
+        deviances = np.zeros((len(path.betas) - 1, len(path.lambdas)))
+        for lane, fold in enumerate(self._folds.held_out()):
+            betas, rows = self._from_problem(path.betas[lane + 1]), (self._ids == fold).nonzero()[0]
+            for start in range(0, len(rows), 1024):
+                own = rows[start : start + 1024]
+                eta = betas @ self._X.take(own, axis=1)
+                deviances[lane] += held_out_deviance(eta, self._y[own], self._problem.logistic)
+        return deviances
+
+
+class Lanes:
+    """The state that the kernel carries from one penalty to the next."""
+
+    def __init__(
+        self, data: tuple[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray],
+        l1: np.ndarray, l2: np.ndarray, tolerances: np.ndarray, wide: bool,
+    ) -> None:  # fmt: skip
+        self._data, self._l1, self._l2, self._tolerances = data, l1, l2, tolerances
+        count, width = len(l1), len(data[0])
+        self._hessians = np.empty((count, 0, 0) if wide else (count, width, width))
+        self._stale = np.ones(count, bool)
+        self._points, self.slopes = np.zeros((2, count, width))
+        self.deviances = np.zeros(count)
+        self.converged = True
+
+    def solve(self, strength: float, betas: np.ndarray) -> np.ndarray:
+        unsettled = kernels.solve_lanes(
+            *self._data, strength * self._l1, strength * self._l2, self._tolerances,
+            self._hessians, self._stale, self._points, self.slopes, betas, self.deviances,
+        )  # fmt: skip
+        self.converged &= not unsettled
+        return betas
+
+
+def _extrapolate(steps: list[np.ndarray], evenly_spaced: bool) -> np.ndarray:
+    """Guess the next solution from the last three. No coefficient changes its sign."""
+    last = steps[-1]
+    if len(steps) < 3 or not evenly_spaced:
+        return last.copy()
+    slope = last - steps[-2]
+    guess = last + slope + (slope - steps[-2] + steps[-3]) * (steps[-3] != 0)
+    guess *= guess * last > 0
+    return guess
+
+
+def _orthonormalise_groups(problem: Problem) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
+    """Give each categorical term uncorrelated columns of variance 1; return the rotations too."""
+    groups = (problem.widths > 1).nonzero()[0]
+    X = problem.X.copy() if len(groups) else problem.X
+    rotations = []
+    for term in groups:
+        own = slice(problem.starts[term], problem.starts[term + 1])
+        spread, axes = np.linalg.eigh(X[own] @ X[own].T / problem.rows)
+        # The symmetric root keeps each column near its own level, so Hessians stay near diagonal.
+        rotation = axes / np.sqrt(spread) @ axes.T
+        X[own] = rotation @ X[own]
+        rotations.append((own, rotation))
+    return X, rotations

@@ -1,0 +1,28 @@
+"""Errors that a user can act on. Commands print them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FewfitError(ValueError):
+    """Bad input or configuration. The message names the fault and what to do next."""
+
+
+class NotApplicableError(FewfitError):
+    """One method cannot run on this table. A study skips it and finishes the others."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Join the first few items for a message."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def suggestion(word: object, choices: Iterable[object]) -> str:
+    """Name the nearest valid choice, or list the choices when none is near."""
+    by_lower = {str(choice).lower(): str(choice) for choice in choices}
+    near = get_close_matches(str(word).lower(), by_lower, n=1)
+    if near:
+        return f"Did you mean '{by_lower[near[0]]}'?"
+    return f"Choose from: {listing(by_lower.values(), 20)}."

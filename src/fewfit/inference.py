@@ -1,0 +1,127 @@
+"""Coefficient tables and fit statistics of a model on its training rows."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from fewfit.dataset import Dataset
+from fewfit.files import Table
+from fewfit.model import Model
+
+
+class Inference:
+    """Covariances describe `estimated`: the intercept and every feature that is not aliased."""
+
+    def __init__(self, model: Model, train: Dataset) -> None:
+        self.model, self.train = model, train
+        self.logistic = model.target.logistic
+        self.beta = np.append(model.intercept, model.coefficients)
+        self.estimated = np.delete(np.arange(len(self.beta)), np.array(model.aliased, int) + 1)
+        self.names = ["(Intercept)", *model.features]
+        self.residual_df = len(train) - model.size
+
+    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        for part, block in self.model.encoding.blocks(self.train):
+            yield part, self.model.feature_block(block)[self.estimated]
+
+    @cached_property
+    def eta(self) -> np.ndarray:
+        return self.model.linear_predictor(self.train)
+
+    @cached_property
+    def deviance(self) -> float:
+        return float(unit_deviances(self.train.y, self.eta, self.logistic).sum())
+
+    @cached_property
+    def unscaled_covariance(self) -> np.ndarray:
+        """(X'WX)^-1, summed over blocks of rows so that memory does not grow with them."""
+        from statsmodels.discrete.discrete_model import Logit  # slow to import
+
+        information = np.zeros((len(self.estimated),) * 2)
+        for part, block in self.blocks():
+            if self.logistic:
+                likelihood = Logit(self.train.y[part], block.T, hasconst=True, check_rank=False)
+                with np.errstate(over="ignore"):
+                    information -= likelihood.hessian(self.beta[self.estimated])
+            else:
+                information += block @ block.T
+        return np.linalg.pinv(information, 1e-15, hermitian=True)
+
+    @property
+    def dispersion(self) -> float:
+        return 1.0 if self.logistic else self.deviance / max(self.residual_df, 1)
+
+    def statistics(self) -> dict[str, float]:
+        """`aic` and `bic` follow R's AIC() and BIC(); `extract_aic` follows extractAIC()."""
+        y, size, deviance = self.train.y, self.model.size, self.deviance
+        rows, mean = len(y), y.mean()
+        null_eta = np.full(rows, math.log(mean / (1 - mean)) if self.logistic else mean)
+        null = float(unit_deviances(y, null_eta, self.logistic).sum())
+        misfit = deviance if self.logistic else rows * math.log(max(deviance, 1e-300) / rows)
+        loglik = -(misfit + (0 if self.logistic else rows * (1 + math.log(2 * math.pi)))) / 2
+        counted = size + (not self.logistic)
+        found = {
+            "parameters": size, "deviance": deviance, "null_deviance": null, "loglik": loglik,
+            "aic": 2 * counted - 2 * loglik, "bic": math.log(rows) * counted - 2 * loglik,
+            "extract_aic": misfit + 2 * size,
+        }  # fmt: skip
+        if self.logistic:
+            cox_snell = -math.expm1((deviance - null) / rows)
+            nagelkerke = cox_snell / -math.expm1(-null / rows)
+            return found | {
+                "mcfadden": 1 - deviance / null,
+                "cox_snell": cox_snell,
+                "nagelkerke": nagelkerke,
+            }
+        found["r2"] = 1 - deviance / null
+        if self.residual_df > 0:
+            found |= {
+                "adj_r2": 1 - self.dispersion * (rows - 1) / null,
+                "sigma": math.sqrt(self.dispersion),
+            }
+        return found
+
+    def coefficients(self) -> Table:
+        """Estimates in original and standardised units, with Wald tests unless penalised."""
+        model = self.model
+        centers, scales = model.encoding.centers, model.encoding.scales
+        if model.projection is not None:
+            passed = model.projection.passed
+            components = len(model.features) - len(passed)
+            centers = np.append(centers[passed], np.zeros(components))
+            scales = np.append(scales[passed], np.ones(components))
+        intercept_map, per_unit = np.append(1, -centers / scales), np.append(1, 1 / scales)
+        estimates = self.beta * per_unit
+        estimates[0] = intercept_map @ self.beta
+        table: Table = {"name": self.names, "estimate": estimates, "standardised": self.beta}
+        if model.estimation != "penalised":
+            from scipy import special  # slow to import
+
+            covariance, kept = self.unscaled_covariance * self.dispersion, self.estimated
+            standardised_errors = np.full(len(self.beta), np.nan)
+            standardised_errors[kept] = np.sqrt(covariance.diagonal())
+            errors = standardised_errors * per_unit
+            errors[0] = math.sqrt(intercept_map[kept] @ covariance @ intercept_map[kept])
+            with np.errstate(all="ignore"):
+                statistic = estimates / errors
+            if self.logistic:
+                p, quantile = 2 * special.ndtr(-np.abs(statistic)), special.ndtri(0.975)
+            else:
+                p = 2 * special.stdtr(self.residual_df, -np.abs(statistic))
+                quantile = special.stdtrit(self.residual_df, 0.975)
+            table |= {
+                "se": errors, "standardised_se": standardised_errors,
+                "z" if self.logistic else "t": statistic, "p": p,
+                "low": estimates - quantile * errors, "high": estimates + quantile * errors,
+            }  # fmt: skip
+        if self.logistic:
+            names = {"estimate": "odds_ratio", "low": "odds_low", "high": "odds_high"}
+            with np.errstate(over="ignore"):
+                table |= {new: np.exp(table[old]) for old, new in names.items() if old in table}
+        return table
+
+
+def unit_deviances(y: np.ndarray, eta: np.ndarray, logistic: bool) -> np.ndarray:
+    return 2 * np.logaddexp(0, (1 - 2 * y) * eta) if logistic else (y - eta) ** 2

@@ -1,0 +1,115 @@
+"""What the methods share: their options' base, and turning a winning subset into a model."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from fewfit.design import Design
+from fewfit.engine.fitting import Fit, Fitter
+from fewfit.engine.problem import Problem
+from fewfit.engine.scorer import Scorer
+from fewfit.engine.separation import firth, separating_direction
+from fewfit.errors import listing
+from fewfit.model import Model
+from fewfit.selection import Selection
+from fewfit.settings import Settings
+
+CriterionName = Literal["aic", "bic", "cp", "adj_r2"]
+FoldIds = Annotated[list[int] | None, BeforeValidator(lambda ids: np.asarray(ids).tolist())]
+
+
+class MethodOptions(Settings):
+    kind: str
+
+    def for_final_fit(self) -> Self:
+        """The options for a study's fit on all training rows, where more evidence is wanted."""
+        return self
+
+
+class CriterionOptions(MethodOptions):
+    criterion: CriterionName = "aic"
+    """aic or bic; for linear models also cp or adj_r2."""
+    penalty: float | None = Field(None, ge=0)
+    """A penalty per coefficient, in place of AIC's 2 or BIC's ln n."""
+
+    def scorer(self, problem: Problem) -> Scorer:
+        name = self.criterion if self.criterion in ("bic", "cp", "adj_r2") else "aic"
+        if self.penalty is not None and name in ("aic", "bic"):
+            return Scorer(problem, "penalty", self.penalty)
+        return Scorer(problem, name)
+
+
+@dataclass
+class Estimate:
+    """Coefficients on every column of `terms`, after the intercept."""
+
+    terms: np.ndarray
+    beta: np.ndarray
+    estimation: str
+    aliased: tuple[int, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def estimate(fitter: Fitter, fit: Fit, names: list[str]) -> Estimate:
+    """Refit a search's winner to full precision, or by Firth's method if it is separated."""
+    problem = fitter.problem
+    estimation, warnings = "maximum likelihood", []
+    if not problem.logistic:
+        # Least squares on the triangle, by an orthogonal factorisation, avoids normal equations.
+        beta = np.linalg.lstsq(fitter.X[fit.columns].T, fitter.y, rcond=1e-14)[0]
+        beta[0] += fitter.offset
+    elif (direction := separating_direction(fitter, fit)) is None:
+        expansion = fitter.expansion(fit)
+        beta = fit.beta + expansion.inverse @ expansion.gradient[fit.columns]
+        if certain := int((np.abs(expansion.residual) < 10 * np.finfo(float).eps).sum()):
+            warnings.append(
+                f"{certain:,} fitted probabilities are numerically 0 or 1. The estimates are finite, "
+                "but some rest on very few rows."
+            )
+    else:
+        beta, estimation = firth(problem.X[fit.columns], problem.y), "Firth"
+        moving = np.abs(direction[1:]) > 1e-5 * np.abs(direction[1:]).max()
+        culprits = listing(
+            names[term] for term in np.unique(problem.owners[fit.columns[1:][moving]])
+        )
+        extent = "Complete" if fitter.separated(fit) else "Quasi-complete"
+        warnings.append(
+            f"{extent} separation by {culprits}: the model is refitted by Firth's method."
+        )
+    columns = problem.column_mask(fit.terms).nonzero()[0]
+    estimated = np.zeros(len(columns), bool)
+    estimated[columns.searchsorted(fit.columns)] = True
+    padded = np.zeros(len(columns))
+    padded[estimated] = beta
+    aliased = tuple((~estimated[1:]).nonzero()[0].tolist())
+    if aliased:
+        repeating = listing(names[term] for term in np.unique(problem.owners[columns[~estimated]]))
+        warnings.append(
+            f"{len(aliased)} column(s) of {repeating} repeat other columns, and have no coefficient."
+        )
+    return Estimate(fit.terms, padded, estimation, aliased, tuple(warnings))
+
+
+def model_of(design: Design, found: Estimate, **changes: Any) -> Model:
+    dataset, encoding = design.dataset, design.encoding.only(found.terms)
+    model = Model(
+        "", dataset.target, dataset.schema.only(encoding.names), encoding,
+        encoding.column_names(dataset.schema.logged), float(found.beta[0]), found.beta[1:],
+        found.estimation, found.aliased,
+    )  # fmt: skip
+    return replace(model, **changes)
+
+
+def names_of(terms: np.ndarray, names: list[str]) -> list[str]:
+    return [names[term] for term in terms.nonzero()[0].tolist()]
+
+
+def selection_of(design: Design, scorer: Scorer, fit: Fit, **evidence: Any) -> Selection:
+    """The selection of a subset search, scored by the scorer's criterion unless told otherwise."""
+    found = estimate(scorer, fit, design.terms)
+    score = float(scorer.criterion.shown(scorer.score(fit)))
+    fields = {"criterion": scorer.criterion.name, "score": score, **evidence}
+    fields["warnings"] = [*found.warnings, *evidence.get("warnings", ())]
+    return Selection(model_of(design, found), **fields)

@@ -1,0 +1,78 @@
+"""Stepwise selection among projected components, for `pca` and `isomap`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fewfit.design import Design
+from fewfit.engine.greedy import walk_by_criterion
+from fewfit.engine.problem import Problem
+from fewfit.errors import NotApplicableError
+from fewfit.methods._common import CriterionOptions, estimate, model_of
+from fewfit.methods.stepwise import evidence
+from fewfit.projections import Projection
+from fewfit.selection import Selection
+
+
+def split_columns(design: Design) -> tuple[list[int], np.ndarray]:
+    """The forced variables' columns, which pass by the projection, and the columns it reads."""
+    problem = design.problem
+    forced = problem.column_mask(problem.forced)[1:]
+    if forced.all():
+        raise NotApplicableError("Every variable is forced, so there is nothing to project.")
+    return forced.nonzero()[0].tolist(), problem.X[1:][~forced] if forced.any() else problem.X[1:]
+
+
+def most_components(design: Design) -> int:
+    problem = design.problem
+    return max(1, problem.size_cap - 1 - int(problem.widths[problem.forced].sum()))
+
+
+def with_fixed_signs(axes: np.ndarray) -> np.ndarray:
+    """An eigenvector's sign is arbitrary; make each row's largest entry positive."""
+    return axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
+
+
+def select_components(
+    design: Design,
+    options: CriterionOptions,
+    scores: np.ndarray,
+    prefix: str,
+    projection_of: Callable[[np.ndarray], Projection],
+    tables: dict[str, Any],
+) -> Selection:
+    """Search both ways from all components. `projection_of` builds the projection onto some."""
+    problem = design.problem
+    forced = problem.on_terms(problem.forced)
+    starts = np.append(forced.starts, forced.starts[-1] + np.arange(1, len(scores) + 1))
+    is_forced = np.append(forced.forced, np.zeros(len(scores), bool))
+    scorer = options.scorer(
+        Problem(np.vstack([forced.X, scores]), problem.y, problem.logistic, starts, is_forced)
+    )
+    walk = walk_by_criterion(scorer, scorer.full_fit(), add=True, remove=True)
+
+    passed = design.encoding.only(problem.forced)
+    labels = [f"{prefix}{index + 1}" for index in range(len(scores))]
+    fit = walk.fits[-1]
+    found = estimate(scorer, fit, [*passed.names, *labels])
+    kept = fit.terms[forced.term_count :].nonzero()[0]
+    chosen = [labels[index] for index in kept]
+    if chosen:
+        features = [*passed.column_names(design.dataset.schema.logged), *chosen]
+        every_term = replace(found, terms=np.ones(problem.term_count, bool))
+        model = model_of(design, every_term, features=features, projection=projection_of(kept))
+    else:
+        model = model_of(design, replace(found, terms=problem.forced))
+    search = evidence(scorer, walk, [*passed.names, *labels])
+    details = {**search["details"], "components": len(scores), "kept": chosen}
+    score = float(scorer.criterion.shown(scorer.score(fit)))
+    return Selection(
+        model,
+        scorer.criterion.name,
+        score,
+        details,
+        search["tables"] | tables,
+        list(found.warnings),
+    )

@@ -1,0 +1,96 @@
+"""The best subset by branch and bound (Furnival and Wilson, 1974). The empty model competes."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from fewfit.design import Design
+from fewfit.engine.branch_bound import Leaders, search_subsets
+from fewfit.engine.fitting import Fit
+from fewfit.engine.greedy import walk_by_criterion
+from fewfit.engine.scorer import Scorer
+from fewfit.files import Table, table_of
+from fewfit.methods._common import CriterionOptions, names_of, selection_of
+from fewfit.selection import Selection
+
+BILLION = 1e9
+
+
+class Options(CriterionOptions):
+    budget: float = Field(30, ge=0)
+    """Work allowed for the proof, in billions of multiply-adds."""
+    top: int | None = Field(None, ge=0)
+    """Subsets to rank, besides the best of each size. Unset: 10 in a study's final fit."""
+    ranking_budget: float = Field(10, ge=0)
+    """Work allowed for each of those two lists."""
+
+    def for_final_fit(self) -> Self:
+        return self.model_copy(update={"top": 10}) if self.top is None else self
+
+
+def _search(scorer: Scorer, leaders: Leaders, known: list[Fit], budget: float) -> float:
+    for fit in known:
+        leaders.offer(fit)
+    unexplored = search_subsets(scorer, leaders, scorer.work + budget * BILLION)
+    known += [*leaders.top, *leaders.by_size.values()]
+    return unexplored
+
+
+def _table(scorer: Scorer, fits: Iterable[Fit], names: list[str]) -> Table:
+    problem = scorer.problem
+    kinds = ("aic", "bic") if problem.logistic else ("aic", "bic", "cp", "adj_r2")
+    criteria = [scorer.criterion_named(kind) for kind in kinds]
+    return table_of([
+        {
+            "parameters": fit.size,
+            "deviance": fit.deviance,
+            **{each.name: each.shown(each(fit.deviance, fit.size)) for each in [scorer.criterion, *criteria]},
+            "terms": names_of(fit.terms, names),
+        }
+        for fit in fits
+    ])  # fmt: skip
+
+
+def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
+    scorer = options.scorer(design.problem)
+    scorer.full_fit()
+    known = walk_by_criterion(scorer, scorer.smallest_fit(), add=True, remove=True).fits[::-1]
+    leaders = Leaders(scorer, 1, by_size=False)
+    bound = _search(scorer, leaders, known, options.budget)
+    details: dict[str, Any] = {}
+    tables, notes = {}, []
+    if options.top:
+        sizes, ranked = (
+            Leaders(scorer, 1, by_size=True),
+            Leaders(scorer, options.top, by_size=False),
+        )
+        details["by_size_proven"] = (
+            _search(scorer, sizes, known, options.ranking_budget) == math.inf
+        )
+        details["top_proven"] = _search(scorer, ranked, known, options.ranking_budget) == math.inf
+        for fit in known:
+            leaders.offer(fit)
+            sizes.offer(fit)
+        tables["top"] = _table(scorer, ranked.top, design.terms)
+        tables["by_size"] = _table(
+            scorer, (sizes.by_size[size] for size in sorted(sizes.by_size)), design.terms
+        )
+        if not all(details.values()):
+            notes.append("ranking_budget ran out, so the ranked lists show the best subsets found.")
+        bound = math.inf if any(details.values()) else bound
+
+    best, shown = leaders.top[0], scorer.criterion.shown
+    score = scorer.score(best)
+    gap = float(abs(shown(score) - shown(min(bound, score))))
+    details |= {"proven": bound >= score, "gap": gap, "fits": scorer.fitted_count}
+    unproven = (
+        "The best subset is unproven: the work budget ran out, and another subset may be up to "
+        f"{gap:.3g} better in {scorer.criterion.name}. Raise budget to search further."
+    )
+    warnings = [] if details["proven"] else [unproven]
+    return selection_of(
+        design, scorer, best, details=details, tables=tables, warnings=warnings, notes=notes
+    )

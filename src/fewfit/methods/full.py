@@ -1,0 +1,17 @@
+"""The model with every variable, against which the others are judged."""
+
+import numpy as np
+
+from fewfit.design import Design
+from fewfit.engine.scorer import Scorer
+from fewfit.methods._common import MethodOptions, selection_of
+from fewfit.selection import Selection
+
+
+class Options(MethodOptions):
+    pass
+
+
+def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
+    scorer = Scorer(design.problem)
+    return selection_of(design, scorer, scorer.full_fit())

@@ -1,0 +1,195 @@
+"""A genetic algorithm with one gene per term (Holland, 1975).
+
+A population repeats itself, so fitness is remembered, and a generation's new subsets are fitted
+together, starting from the best subset so far.
+"""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from fewfit.design import Design
+from fewfit.engine.fitting import Fit, Fitter
+from fewfit.engine.folds import Folds, held_out_deviance
+from fewfit.engine.problem import Problem
+from fewfit.engine.scorer import Scorer
+from fewfit.errors import NotApplicableError
+from fewfit.methods._common import FoldIds, MethodOptions, selection_of
+from fewfit.metrics import Ranking
+from fewfit.selection import Selection
+
+# A new anchor costs a Hessian, which pays once the best subset's AIC has moved this far.
+ANCHOR_GAIN = 20
+
+
+class Options(MethodOptions):
+    fitness: Literal["aic", "bic", "f1", "auc", "adj_r2", "cv"] = "aic"
+    """aic, bic or cv (cross-validated deviance); f1 or auc for logistic; adj_r2 for linear."""
+    popsize: int = Field(50, ge=2, le=100_000)
+    """Subsets per generation."""
+    generations: int = Field(100, ge=1)
+    """The most generations."""
+    crossover: float = Field(0.5, ge=0, le=1)
+    """The chance that two parents swap genes."""
+    mutation: float = Field(0.01, ge=0, le=1)
+    """The chance that each gene flips."""
+    elitism: int = Field(2, ge=0)
+    """The best subsets that survive unchanged."""
+    selection: Literal["rank", "tournament", "roulette"] = "rank"
+    """How parents are drawn: rank, tournament or roulette."""
+    patience: int | None = Field(None, ge=1)
+    """Stop after this many generations without a gain."""
+    budget: float = Field(60, gt=0)
+    """Stop after this much work, in billions of multiply-adds."""
+    folds: int = Field(5, ge=2)
+    """Folds for the cv fitness."""
+    fold_ids: FoldIds = None
+    """A fold number per training row, in place of random folds."""
+
+    @model_validator(mode="after")
+    def _room_for_children(self) -> Self:
+        if self.elitism >= self.popsize:
+            raise ValueError("elitism must be smaller than popsize.")
+        return self
+
+
+class Judge:
+    """Gives each subset a loss: its fitness, with the sign that makes lower better."""
+
+    def __init__(self, problem: Problem, fitness: str, folds: Folds | None) -> None:
+        if fitness in ("f1", "auc") and not problem.logistic:
+            raise NotApplicableError(
+                f"The fitness '{fitness}' is for logistic models. Use aic or adj_r2."
+            )
+        self.scorer = Scorer(problem, fitness if fitness in ("bic", "adj_r2") else "aic")
+        self.sign = -1 if fitness in ("f1", "auc", "adj_r2") else 1
+        self._fitness, self._losses = fitness, dict[bytes, float]()
+        self._folds = [
+            (Fitter(problem.on_rows(train)), problem.on_rows(rest)) for train, rest in folds or ()
+        ]
+        self._anchor = self.scorer.smallest_fit()
+
+    @property
+    def work(self) -> float:
+        return self.scorer.work + sum(fitter.work for fitter, _ in self._folds)
+
+    @property
+    def subsets_tried(self) -> int:
+        return len(self._losses)
+
+    def losses(self, population: np.ndarray) -> np.ndarray:
+        keys = population.view(f"V{population.shape[1]}").ravel().tolist()
+        new = {key: row for row, key in enumerate(keys) if key not in self._losses}
+        if new:
+            subsets = list(population[list(new.values())])
+            self._losses.update(zip(new, self._measure(subsets).tolist(), strict=True))
+        return np.array([self._losses[key] for key in keys])
+
+    def _measure(self, subsets: list[np.ndarray]) -> np.ndarray:
+        scorer, problem = self.scorer, self.scorer.problem
+        if self._fitness == "cv":
+            total = np.zeros(len(subsets))
+            for fitter, rest in self._folds:
+                fits = fitter.fit_many(subsets, fitter.fit(subsets[0]))
+                total += [
+                    held_out_deviance(fitter.predictor(fit, rest.X), rest.y, rest.logistic)
+                    for fit in fits
+                ]
+            return total / sum(rest.rows for _, rest in self._folds)
+        fits = scorer.fit_many(subsets, self._anchor)
+        scores = scorer.criterion(
+            np.array([fit.deviance for fit in fits]), np.array([fit.size for fit in fits])
+        )
+        if scores.min() < scorer.score(self._anchor) - ANCHOR_GAIN:
+            self._anchor = fits[scores.argmin()]
+        if self._fitness in ("f1", "auc"):
+            return -np.array([self._training_metric(fit, problem) for fit in fits])
+        return self.sign * scorer.criterion.shown(scores)
+
+    def _training_metric(self, fit: Fit, problem: Problem) -> float:
+        eta = self.scorer.predictor(fit, problem.X)
+        self.scorer.work += problem.rows * (fit.size if self._fitness == "f1" else 500)
+        if self._fitness == "auc":
+            return Ranking.of(problem.y, eta).auc()
+        called = eta >= 0
+        hits = np.count_nonzero(called & problem.events)
+        return 2 * hits / (np.count_nonzero(called) + np.count_nonzero(problem.events))
+
+
+def _parents(losses: np.ndarray, count: int, scheme: str, rng: np.random.Generator) -> np.ndarray:
+    """Draw positions in a population that is sorted best first."""
+    size = len(losses)
+    if scheme == "tournament":
+        return rng.integers(size, size=(3, count)).min(axis=0)
+    if scheme == "rank":
+        weights = np.arange(size, 0, -1.0)
+    else:
+        weights = losses[-1] - losses + (losses[-1] - losses[0]) / size + 1e-300
+    edges = weights.cumsum()
+    return edges.searchsorted(rng.random(count) * edges[-1])
+
+
+def _breed(
+    population: np.ndarray, losses: np.ndarray, options: Options, rng: np.random.Generator
+) -> np.ndarray:
+    """The elite, then children by uniform crossover and mutation."""
+    size, genes = population.shape
+    pairs = (size - options.elitism + 1) // 2
+    parents = population[_parents(losses, 2 * pairs, options.selection, rng)].reshape(
+        2, pairs, genes
+    )
+    swapped = (rng.random((pairs, genes)) < 0.5) & (rng.random((pairs, 1)) < options.crossover)
+    children = (parents ^ (swapped & (parents[0] ^ parents[1]))).reshape(-1, genes)
+    children ^= rng.random(children.shape) < options.mutation
+    return np.concatenate([population[: options.elitism], children])[:size]
+
+
+def _repair(population: np.ndarray, problem: Problem, rng: np.random.Generator) -> None:
+    """Put the forced terms in, and take random others out of any subset above the size cap."""
+    population |= problem.forced
+    if problem.wide:
+        for subset in population:
+            order = rng.permutation((subset & ~problem.forced).nonzero()[0])
+            room = problem.size_cap - 1 - problem.widths[problem.forced].sum()
+            subset[order[problem.widths[order].cumsum() > room]] = False
+
+
+def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
+    problem = design.problem
+    folds = design.folds(options.folds, options.fold_ids, rng) if options.fitness == "cv" else None
+    judge = Judge(problem, options.fitness, folds)
+    population = rng.random((options.popsize, problem.term_count)) < 0.5 * problem.size_cap / len(
+        problem.X
+    )
+    best, best_key, best_generation = problem.forced, (np.inf, 0), 0
+    history, stopped = [], "it reached the last generation"
+    for generation in range(1, options.generations + 1):
+        _repair(population, problem, rng)
+        # Ties go to fewer terms.
+        losses, sizes = judge.losses(population), population.sum(axis=1)
+        order = np.lexsort((sizes, losses))
+        population, losses = population[order], losses[order]
+        if (key := (losses[0], sizes[order[0]])) < best_key:
+            best, best_key, best_generation = population[0], key, generation
+        history.append((best_key[0], losses.sum() / len(losses), best_key[1], judge.subsets_tried))
+        if options.patience and generation - best_generation >= options.patience:
+            stopped = f"{options.patience} generations brought no gain"
+            break
+        if judge.work > options.budget * 1e9 and generation < options.generations:
+            stopped = "the work budget ran out"
+            break
+        population = _breed(population, losses, options, rng)
+
+    bests, means, term_counts, tried = np.array(history).T
+    generations = {
+        "generation": np.arange(1, len(history) + 1), "best": judge.sign * bests, "mean": judge.sign * means,
+        "terms": term_counts.astype(int), "subsets_tried": tried.astype(int),
+    }  # fmt: skip
+    cut_short = f"The work budget stopped the search after {len(history)} generations. Raise budget to go on."
+    return selection_of(
+        design, judge.scorer, judge.scorer.fit(best),
+        criterion=options.fitness, score=float(judge.sign * best_key[0]),
+        details={"stopped": stopped, "best_generation": best_generation, "fits": judge.subsets_tried},
+        tables={"generations": generations}, warnings=[cut_short] * ("budget" in stopped),
+    )  # fmt: skip

@@ -1,0 +1,114 @@
+"""Ridge, lasso and elastic net with a cross-validated penalty, and the relaxed lasso.
+
+The relaxed lasso refits each subset on the path without a penalty, and cross-validates that refit
+(Meinshausen, 2007; glmnet's `relax = TRUE, gamma = 0`).
+"""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fewfit.design import Design
+from fewfit.engine.fitting import Fitter
+from fewfit.engine.folds import Folds, held_out_deviance, summarise_folds
+from fewfit.engine.paths import Path, PathSolver
+from fewfit.engine.problem import Problem
+from fewfit.methods._common import Estimate, FoldIds, MethodOptions, estimate, model_of
+from fewfit.selection import Selection
+
+
+class Options(MethodOptions):
+    alpha: float = Field(0.5, ge=0, le=1)
+    """The mix: 0 is ridge, 1 is lasso."""
+    rule: Literal["min", "1se"] = "min"
+    """The penalty of least CV loss (min), or the largest within one standard error (1se)."""
+    relax: bool = False
+    """Refit each subset without a penalty."""
+    folds: int = Field(10, ge=2)
+    """Folds that choose the penalty."""
+    fold_ids: FoldIds = None
+    """A fold number per training row, in place of random folds."""
+    lambdas: list[Annotated[float, Field(gt=0)]] | None = Field(None, min_length=1)
+    """Penalties to try, in place of glmnet's grid."""
+
+
+def _subsets(problem: Problem, betas: np.ndarray) -> np.ndarray:
+    return np.logical_or.reduceat(betas != 0, problem.starts[:-1], axis=-1) | problem.forced
+
+
+def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray:
+    deviances = np.empty((len(path.betas) - 1, len(path.lambdas)))
+    for lane, (train, rest) in enumerate(folds):
+        fitter, held_out = Fitter(problem.on_rows(train)), problem.on_rows(rest)
+        subsets, position = np.unique(
+            _subsets(problem, path.betas[lane + 1]), axis=0, return_inverse=True
+        )
+        order, losses = subsets.sum(axis=1).argsort(kind="stable"), np.empty(len(subsets))
+        near = None
+        # Neighbours on the path share one starting Hessian.
+        for some in np.array_split(order, 1 + len(order) // 6):
+            for index, near in zip(some, fitter.fit_many(list(subsets[some]), near), strict=True):  # noqa: B020
+                eta = fitter.predictor(near, held_out.X)
+                losses[index] = held_out_deviance(eta, held_out.y, problem.logistic)
+        deviances[lane] = losses[position]
+    return deviances
+
+
+def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
+    problem = design.problem
+    folds = design.folds(options.folds, options.fold_ids, rng)
+    solver = PathSolver(problem, options.alpha, folds)
+    given = None if options.lambdas is None else np.sort(options.lambdas)[::-1]
+    path = solver.solve(given, cap=problem.size_cap if options.relax else None)
+    deviances = (
+        _relaxed_deviances(problem, path, folds)
+        if options.relax
+        else solver.held_out_deviances(path)
+    )
+    loss, error = summarise_folds(deviances, np.bincount(folds.ids)[folds.held_out()])
+    # Penalties whose losses differ by rounding alone tie, and the larger one wins.
+    least = int((loss <= loss.min() * (1 + 1e-10)).argmax())
+    within = int((loss <= loss[least] + error[least]).argmax())
+    chosen = least if options.rule == "min" else within
+
+    beta = path.betas[0, chosen]
+    if chosen > 0 or given is not None or options.alpha == 0:
+        beta = solver.polish(float(path.lambdas[chosen]), beta)
+    terms = _subsets(problem, beta)
+    if options.relax:
+        fitter = Fitter(problem)
+        found = estimate(fitter, fitter.fit(terms), design.terms)
+    else:
+        found = Estimate(terms, beta[problem.column_mask(terms)], "penalised")
+    details: dict[str, Any] = {
+        "lambda": float(path.lambdas[chosen]),
+        "lambda_min": float(path.lambdas[least]),
+        "lambda_1se": float(path.lambdas[within]),
+        "folds": len(deviances),
+    }
+    sizes = _subsets(problem, path.betas[0]).sum(axis=1)
+    entered = path.betas[0].any(axis=0)
+    names = np.array(
+        ["(Intercept)", *design.encoding.column_names(design.dataset.schema.logged)], object
+    )
+    tables = {
+        "path": {
+            "lambda": path.lambdas,
+            "terms": sizes,
+            "dev_ratio": path.explained,
+            "cv_loss": loss,
+            "cv_se": error,
+        },
+        "path_coefficients": {
+            "name": names[entered],
+            **{f"step_{step + 1}": betas[entered] for step, betas in enumerate(path.betas[0])},
+        },
+    }
+    warnings = [
+        *found.warnings,
+        *["Some fits on the path did not converge."] * (not path.converged),
+    ]
+    return Selection(
+        model_of(design, found), "cv_loss", float(loss[chosen]), details, tables, warnings
+    )

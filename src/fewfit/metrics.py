@@ -1,0 +1,83 @@
+"""Metrics of predictions against outcomes. A row is called positive when p >= cutoff."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+Metrics = dict[str, float]
+
+
+def _ratio(top: float, bottom: float) -> float:
+    return top / bottom if bottom else math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Counts at every cutoff, from one sort. Tied scores stay together.
+
+    `cutoffs` falls from infinity through each distinct score; `tp` and `fp` count the rows at or
+    above each.
+    """
+
+    cutoffs: np.ndarray
+    tp: np.ndarray
+    fp: np.ndarray
+
+    @classmethod
+    def of(cls, y: np.ndarray, scores: np.ndarray) -> "Ranking":
+        order = scores.argsort()[::-1]
+        return cls.of_sorted(y[order], scores[order])
+
+    @classmethod
+    def of_sorted(cls, y: np.ndarray, scores: np.ndarray) -> "Ranking":
+        ends = np.append(scores[1:] != scores[:-1], True).nonzero()[0]
+        tp = np.append(0, y.cumsum()[ends])
+        return cls(np.append(np.inf, scores[ends]), tp, np.append(0, ends + 1) - tp)
+
+    def rates(self) -> tuple[np.ndarray, np.ndarray]:
+        """The false and the true positive rates."""
+        with np.errstate(invalid="ignore"):
+            return self.fp / self.fp[-1], self.tp / self.tp[-1]
+
+    def auc(self) -> float:
+        area = np.diff(self.fp) @ (self.tp[1:] + self.tp[:-1]) / 2
+        return _ratio(float(area), float(self.tp[-1] * self.fp[-1]))
+
+
+def rates_of_counts(tn: int, fp: int, fn: int, tp: int) -> Metrics:
+    """`bcr` is the geometric mean of TPR and TNR."""
+    rows = tn + fp + fn + tp
+    tpr, tnr = _ratio(tp, tp + fn), _ratio(tn, tn + fp)
+    chance = ((tp + fp) * (tp + fn) + (tn + fn) * (tn + fp)) / rows**2
+    return {
+        "tn": tn, "fp": fp, "fn": fn, "tp": tp,
+        "tpr": tpr, "precision": _ratio(tp, tp + fp), "tnr": tnr, "accuracy": (tp + tn) / rows,
+        "bcr": math.sqrt(tpr * tnr), "f1": _ratio(2 * tp, 2 * tp + fp + fn),
+        "kappa": _ratio((tp + tn) / rows - chance, 1 - chance),
+    }  # fmt: skip
+
+
+def classify(y: np.ndarray, p: np.ndarray, cutoff: float = 0.5) -> Metrics:
+    called = p >= cutoff
+    tp, events, calls = int(y @ called), int(y.sum()), int(called.sum())
+    return rates_of_counts(len(y) - events - calls + tp, calls - tp, events - tp, tp)
+
+
+def measure(y: np.ndarray, predictions: np.ndarray, logistic: bool) -> Metrics:
+    """Every metric of the family."""
+    errors = y - predictions
+    squared = float(errors @ errors) / len(y)
+    if not logistic:
+        r2 = 1 - _ratio(squared, float(y.var()))
+        return {"rmse": math.sqrt(squared), "mae": float(np.abs(errors).mean()), "r2": r2}
+    ranking = Ranking.of(y, predictions)
+    fpr, tpr = ranking.rates()
+    likelihoods = np.maximum(np.where(y == 1, predictions, 1 - predictions), 1e-15)
+    return {
+        **classify(y, predictions),
+        "auc": ranking.auc(),
+        "log_loss": float(-np.log(likelihoods).mean()),
+        "brier": squared,
+        "ks": float(np.abs(tpr - fpr).max()),
+    }

@@ -1,0 +1,80 @@
+"""Projections that stand between a model's columns and its coefficients, as model files hold them.
+
+`passed` lists the columns of forced variables, which skip the projection and come first.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from fewfit.engine import kernels
+
+
+@dataclass(frozen=True, eq=False)
+class Rotation:
+    """Each component is `loadings` times the standardised columns."""
+
+    kind: ClassVar[str] = "pca"
+    passed: list[int]
+    loadings: list[list[float]]
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        return np.array(self.loadings)
+
+    def components(self, columns: np.ndarray) -> np.ndarray:
+        return self.matrix.reshape(len(self.loadings), len(columns)) @ columns
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """Each component is `offsets + axes @ g**2`, with g a row's geodesic distances to `points`.
+
+    Geodesics are shortest paths along `edges`, which are pairs of points.
+    """
+
+    kind: ClassVar[str] = "isomap"
+    passed: list[int]
+    neighbors: int
+    points: list[list[float]]
+    edges: list[list[int]]
+    axes: list[list[float]]
+    offsets: list[float]
+
+    @cached_property
+    def geodesics(self) -> np.ndarray:
+        return shortest_paths(np.array(self.points), np.array(self.edges))
+
+    def knowing(self, geodesics: np.ndarray) -> "Embedding":
+        """Spare recomputing geodesics that are already at hand."""
+        vars(self)["geodesics"] = geodesics
+        return self
+
+    @cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        axes = np.array(self.axes).reshape(len(self.axes), len(self.points))
+        return np.ascontiguousarray(np.array(self.points).T), axes
+
+    def components(self, columns: np.ndarray) -> np.ndarray:
+        points, axes = self._arrays
+        out = np.empty((len(axes), columns.shape[1]))
+        kernels.embed_rows(
+            np.ascontiguousarray(columns), points, self.geodesics, axes, self.neighbors, out
+        )
+        return out + np.array(self.offsets)[:, None]
+
+
+def shortest_paths(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """All geodesic distances in the undirected graph; infinite between unconnected points."""
+    paths = np.full((len(points), len(points)), np.inf)
+    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+    paths[edges[:, 0], edges[:, 1]] = paths[edges[:, 1], edges[:, 0]] = lengths
+    np.fill_diagonal(paths, 0)
+    kernels.close_paths(paths)
+    return paths
+
+
+Projection = Rotation | Embedding
+PROJECTIONS: dict[str, type[Rotation] | type[Embedding]] = {"pca": Rotation, "isomap": Embedding}

@@ -1,0 +1,89 @@
+"""The base of every validated setting, and the settings that describe a table."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from fewfit.errors import FewfitError, suggestion
+from fewfit.labels import label_text
+
+
+def _text(value: Any) -> Any:
+    """YAML turns a label or a name such as `1` or `true` into a number or a boolean."""
+    return value if isinstance(value, str | list | dict | None) else label_text(value)
+
+
+def _texts(value: Any) -> Any:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Texts = Annotated[list[Text], BeforeValidator(_texts)]
+
+
+class Settings(BaseModel):
+    """Attribute docstrings become the comments in `params.yaml`."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"'{key}' is not a setting. {suggestion(key, cls.model_fields)}")
+        return values
+
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+
+def validated(kind: type[AnySettings], values: Any, where: str = "") -> AnySettings:
+    """Build settings, or raise an error that names the key at fault."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    keys = [str(key) for key in (where, *fault["loc"]) if key and "[" not in str(key)]
+    message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "literal_error":
+        choices = fault["ctx"]["expected"].split("'")[1::2]
+        message = f"'{fault['input']}' is not valid. {suggestion(fault['input'], choices)}"
+    elif fault["type"] not in ("value_error", "missing"):
+        message += f", not {fault['input']!r}."
+    raise FewfitError(f"{'.'.join(keys)}: {message}" if keys else message)
+
+
+class DataSettings(Settings):
+    path: Text = ""
+    """The table: CSV, TSV, gzip, Excel or Parquet."""
+    target: Text = ""
+    """The column to predict. Two values mean logistic regression."""
+    positive: Text | None = None
+    """The class whose probability is modelled."""
+    categorical: Texts = []
+    """Numeric codes to treat as categories. Text always is."""
+    numeric: Texts = []
+    """Columns to keep as numbers even if they look like identifiers."""
+    exclude: Texts = []
+    """Columns to leave out."""
+    force: Texts = []
+    """Variables that every model keeps."""
+    log: Texts = []
+    """Variables to replace by their natural logarithm."""
+    id: Text | None = None
+    """The column that names each row."""
+    drop_rows: Texts = []
+    """Rows to leave out, by their value in the id column."""
+    missing: Texts = []
+    """More codes for a missing value, such as -999."""
+    incomplete: Literal["fill", "drop"] = "fill"
+    """Rows with a missing variable: fill or drop."""
+    sheet: Text | None = None
+    """The Excel sheet, if not the first."""
+    encoding: str | None = None
+    """The character encoding, if detection fails."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, if the file leaves it ambiguous."""

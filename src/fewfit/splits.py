@@ -1,0 +1,106 @@
+"""Holdouts, folds and resamples. Classes are stratified; groups stay whole; time runs forwards."""
+
+import numpy as np
+
+from fewfit.dataset import Dataset
+from fewfit.engine.folds import Folds
+from fewfit.errors import FewfitError, NotApplicableError
+
+Resample = tuple[np.ndarray, np.ndarray]
+
+
+def random_holdout(
+    y: np.ndarray, logistic: bool, count: int, groups: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Mark about `count` training rows; exactly that many without groups."""
+    units = np.arange(len(y)) if groups is None else groups
+    sizes, strata = _describe_units(y, logistic, units)
+    train = np.zeros(len(sizes), bool)
+    seen = taken = 0
+    for stratum in np.unique(strata):
+        order = rng.permutation((strata == stratum).nonzero()[0])
+        seen += sizes[order].sum()
+        wanted = round(count * seen / len(y)) - taken
+        chosen = order[sizes[order].cumsum() - sizes[order] / 2 < wanted]
+        train[chosen] = True
+        taken += sizes[chosen].sum()
+    return train[units]
+
+
+def time_holdout(times: np.ndarray, count: int) -> np.ndarray:
+    """Mark the earliest rows. Rows that share the last training time all train."""
+    return times <= np.sort(times)[count - 1]
+
+
+def _describe_units(
+    y: np.ndarray, logistic: bool, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit's number of rows, and its stratum: no events, some events, or only events."""
+    sizes = np.bincount(units)
+    events = np.bincount(units, y) if logistic else np.zeros(len(sizes))
+    return sizes, (events > 0).astype(int) + (events == sizes)
+
+
+def make_folds(dataset: Dataset, rows: np.ndarray, count: int, rng: np.random.Generator) -> Folds:
+    """Up to `count` folds of some rows. Copies of one row share a fold, as a group's rows do."""
+    y, logistic = dataset.y[rows], dataset.target.logistic
+    if dataset.times is not None:
+        return _time_folds(y, logistic, dataset.times[rows], count)
+    names = rows if dataset.groups is None else dataset.groups[rows]
+    units = (np.bincount(names) > 0).cumsum()[names] - 1
+    sizes, strata = _describe_units(y, logistic, units)
+    supply = min((strata > 0).sum(), (strata < 2).sum()) if logistic else len(sizes)
+    if supply < 2:
+        what = "rows" if dataset.groups is None else "groups"
+        counts = (
+            f"{(strata > 0).sum()} positive and {(strata < 2).sum()} negative"
+            if logistic
+            else supply
+        )
+        raise NotApplicableError(
+            f"Cross-validation needs at least two {what} of each kind, but has {counts}."
+        )
+    order = rng.permutation(len(sizes))
+    order = order[strata[order].astype(np.int8).argsort(kind="stable")]
+    ids = np.empty(len(sizes), np.int64)
+    ids[order] = np.arange(len(sizes)) % min(count, supply)
+    return Folds(ids[units])
+
+
+def _time_folds(y: np.ndarray, logistic: bool, times: np.ndarray, count: int) -> Folds:
+    """The earlier half only ever trains. The later half is cut into consecutive folds."""
+    ordered = np.sort(times)
+    edges = ordered[(np.linspace(0.5, 1, count + 1)[:-1] * len(times)).astype(int)]
+    earliest = max(times[y == 0].min(), times[y == 1].min()) if logistic else ordered[0]
+    edges = np.unique(edges[edges > earliest])
+    if len(edges) < 2:
+        raise NotApplicableError(
+            "Cross-validation in time needs more distinct times, with events early on."
+        )
+    return Folds(edges.searchsorted(times, side="right"), chained=True)
+
+
+def cross_validation(
+    dataset: Dataset, folds: int, repeats: int, rng: np.random.Generator
+) -> list[Resample]:
+    rows = np.arange(len(dataset))
+    return [pair for _ in range(repeats) for pair in make_folds(dataset, rows, folds, rng)]
+
+
+def bootstrap(dataset: Dataset, count: int, rng: np.random.Generator) -> list[Resample]:
+    """Draw rows (or groups) with replacement within each stratum, and score on those left out."""
+    rows = np.arange(len(dataset))
+    units = rows if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
+    sizes, strata = _describe_units(dataset.y, dataset.target.logistic, units)
+    pools = [(strata == stratum).nonzero()[0] for stratum in np.unique(strata)]
+    resamples = []
+    for _ in range(count):
+        drawn = np.concatenate([rng.choice(pool, len(pool)) for pool in pools])
+        copies = np.bincount(drawn, minlength=len(sizes))[units]
+        if not copies.all():
+            resamples.append((rows.repeat(copies), rows[copies == 0]))
+    if len(resamples) < 2:
+        raise FewfitError(
+            "There are too few rows or groups to bootstrap. Set resampling.kind=none."
+        )
+    return resamples

@@ -1,0 +1,283 @@
+"""File -> DataFrame. Training and scoring both read their tables here."""
+
+import codecs
+import csv
+import gzip
+import io
+import itertools
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from fewfit.cells import TextColumn
+from fewfit.errors import FewfitError, listing, suggestion
+from fewfit.labels import label_text
+from fewfit.limits import MOST_FILE_BYTES, check_size
+
+SEPARATORS = (",", ";", "\t", "|")
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SAMPLE_ROWS = 200
+
+Columns = dict[str, Any]
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV (either may be gzipped), Excel or Parquet file as its author meant it.
+
+    The separator, the character encoding, the header row and the decimal mark are worked out from
+    the file. A column becomes numeric only if all its cells are numbers or missing.
+
+    >>> read_table("data/us_states.csv").shape
+    (50, 9)
+    """
+    file = Path(path)
+    try:
+        if file.stat().st_size > MOST_FILE_BYTES:
+            raise FewfitError(f"it is over the limit of {MOST_FILE_BYTES:,} bytes. Use a sample.")
+        if file.suffix.lower() in (".parquet", ".pq"):
+            frame = _read_parquet(file)
+            frame.attrs = {"decimal": decimal}
+        elif file.suffix.lower() in WORKBOOKS:
+            frame = _type_columns(_read_workbook(file, sheet), decimal, point_is_usual=True)
+        else:
+            columns, separator = _read_text(file, encoding)
+            frame = _type_columns(columns, decimal, point_is_usual=separator != ";")
+    except UnicodeError as error:
+        raise FewfitError(f"Cannot read {file}: {error}. Set data.encoding.") from None
+    except (OSError, EOFError, FewfitError, pa.ArrowException, csv.Error) as error:
+        raise FewfitError(
+            f"Cannot read {file}: {getattr(error, 'strerror', None) or error}"
+        ) from None
+    if not len(frame):
+        raise FewfitError(f"{file} has a header but no rows.")
+    return frame
+
+
+def _read_parquet(file: Path) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    with file.open("rb") as stream:
+        parquet = pyarrow.parquet.ParquetFile(stream)
+        check_size(parquet.metadata.num_rows, parquet.metadata.num_columns, "it")
+        _column_names(parquet.schema_arrow.names)
+        table = parquet.read()
+    table = table.select(
+        [name for name in table.column_names if not name.startswith("__index_level")]
+    )
+    return table.to_pandas(ignore_metadata=True, split_blocks=True, self_destruct=True)
+
+
+def _read_workbook(file: Path, sheet: str | None) -> Columns:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_path(file)
+        if sheet is not None and sheet not in book.sheet_names:
+            raise FewfitError(f"it has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
+        page = book.get_sheet_by_name(sheet or book.sheet_names[0])
+    except CalamineError as error:
+        raise FewfitError(f"{error}. Save it again as .xlsx or CSV.") from None
+    check_size(page.height, page.width, "it")
+    rows = page.to_python()
+    header = _header_row([[str(cell) for cell in row] for row in rows[:SAMPLE_ROWS]])
+    names = _column_names(
+        [label_text(cell) if isinstance(cell, float) else str(cell) for cell in rows[header]]
+    )
+    columns: Columns = {}
+    for index, name in enumerate(names):
+        cells: list[Any] = [row[index] for row in rows[header + 1 :]]
+        if all(type(cell) in (int, float) or cell == "" for cell in cells):
+            columns[name] = np.array([np.nan if cell == "" else cell for cell in cells], float)
+        else:
+            columns[name] = pa.array([label_text(cell) for cell in cells], pa.string())
+    return columns
+
+
+def _read_text(file: Path, encoding: str | None) -> tuple[Columns, str]:
+    with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
+        content = stream.read(MOST_FILE_BYTES + 1)
+    if len(content) > MOST_FILE_BYTES:
+        raise FewfitError(f"it unpacks to over {MOST_FILE_BYTES:,} bytes. Use a sample.")
+    encoding = _codec(encoding or _detect_encoding(content))
+    text = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    lines = [line.lstrip("\ufeff") for line in itertools.islice(text, SAMPLE_ROWS)]
+    separator, header, skipped, width = _layout(lines)
+    rows = int(len(lines) * len(content) / len("".join(lines).encode(encoding)))
+    check_size(min(rows, content.count(b"\n") or rows), width, "it")
+
+    faults = []
+
+    def on_ragged_row(row: Any) -> str:
+        if row.text.strip(separator + ' \t"\x1a'):
+            faults.append(row)
+        return "skip"
+
+    names = _column_names(header + [""] * (width - len(header)))
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(content),
+        pyarrow.csv.ReadOptions(
+            column_names=names, skip_rows=skipped, encoding=encoding, block_size=1 << 23
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    if faults:
+        raise FewfitError(
+            f"{len(faults)} row(s) do not have {width} fields, such as {faults[0].text[:80]!r} with "
+            f"{faults[0].actual_columns}. Complete or remove them, and quote cells that hold {separator!r}."
+        )
+    if width > len(header) and not _blank(table[width - 1]).all():
+        raise FewfitError(
+            f"its header has {len(header)} names for {width} columns. Name every column."
+        )
+    return dict(zip(names, table.columns, strict=True)), separator
+
+
+def _detect_encoding(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # Tables are mostly digits and punctuation, which the default threshold takes for noise.
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise FewfitError(
+            "it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Set data.encoding."
+        )
+    return match.encoding
+
+
+def _codec(encoding: str) -> str:
+    try:
+        return codecs.lookup(encoding).name
+    except LookupError:
+        raise FewfitError(
+            f"data.encoding '{encoding}' is unknown. {suggestion(encoding, ENCODINGS)}"
+        ) from None
+
+
+def _layout(lines: list[str]) -> tuple[str, list[str], int, int]:
+    """The separator, the header's cells, the lines up to and including it, and the rows' width."""
+    first = lines[0].strip('"\r\n') if lines else ""
+    declared = first[4:5] if first.lower().startswith("sep=") else ""
+    if declared:
+        lines = ["\n", *lines[1:]]
+    layouts = []
+    for separator in declared or SEPARATORS:
+        reader = csv.reader(lines, delimiter=separator)
+        rows = [(row, reader.line_num) for row in reader if "".join(row).strip()]
+        header = _header_row([row for row, _ in rows])
+        names, skipped = rows[header]
+        width = Counter(len(row) for row, _ in reversed(rows[header:])).most_common(1)[0][0]
+        # The right separator splits the header, and gives it and the rows one width.
+        agreeing = sum(len(row) == len(names) for row, _ in rows[header:])
+        fit = (len(names) > 1, agreeing, len(names))
+        while len(names) > width and not names[-1].strip():
+            names.pop()
+        layouts.append((fit, (separator, names, skipped, max(width, len(names)))))
+    return max(layouts, key=lambda layout: layout[0])[1]
+
+
+def _header_row(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that fills most of the columns in use. Titles and notes fill few."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise FewfitError("it is empty.")
+    usual = float(np.quantile([count for count in filled if count], 0.75, method="higher"))
+    return next(index for index, count in enumerate(filled) if count >= 0.65 * usual)
+
+
+def _column_names(header: Sequence[str]) -> list[str]:
+    names = [
+        unicodedata.normalize("NFC", name).strip() or f"Unnamed: {i}"
+        for i, name in enumerate(header)
+    ]
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        raise FewfitError(f"two columns share the name {listing(map(repr, repeated))}. Rename one.")
+    return names
+
+
+def _blank(cells: Any) -> np.ndarray:
+    if isinstance(cells, np.ndarray):
+        return np.isnan(cells)
+    return pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy(zero_copy_only=False)
+
+
+def _plain_numbers(cells: Any) -> np.ndarray | None:
+    """The quick way for a column of bare numbers that no decimal mark could read otherwise."""
+    try:
+        cells[:20].filter(pc.not_equal(cells[:20], "")).cast(pa.float64())
+        blank = pc.equal(cells, "")
+        values = (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).cast(
+            pa.float64()
+        )
+    except pa.ArrowInvalid:
+        return None
+    numbers = values.to_numpy(zero_copy_only=False)
+    if pc.any(pc.match_substring(cells, ".")).as_py():
+        grouped = pc.match_substring_regex(cells[:SAMPLE_ROWS], r"^-?([1-9]\d{0,2}\.\d{3}|\d*)$")
+        return None if pc.all(grouped).as_py() else numbers
+    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+    return None if pc.any(padded).as_py() or (np.abs(numbers) >= 1e15).any() else numbers
+
+
+def _type_columns(columns: Columns, decimal: str | None, point_is_usual: bool) -> pd.DataFrame:
+    """Drop blank rows and columns, and turn text into numbers under one decimal mark per column."""
+    empty = np.ones(len(next(iter(columns.values()))), bool)
+    for name, cells in list(columns.items()):
+        if name.startswith("Unnamed: ") and _blank(cells).all():
+            del columns[name]
+        elif empty.any():
+            empty &= _blank(cells)
+    marks, candidates = set(), {}
+    for name, cells in columns.items():
+        if isinstance(cells, np.ndarray):
+            continue
+        if (numbers := _plain_numbers(cells)) is not None:
+            columns[name] = numbers
+            marks |= {"."} if (numbers[:SAMPLE_ROWS] % 1 > 0).any() else set()
+        elif (
+            TextColumn(cells[:SAMPLE_ROWS]).number_share in (0, 1)
+            and (pc.any(pc.match_substring_regex(cells, r"^\W*\d")).as_py())
+            and (text := TextColumn(cells)).number_share == 1
+            and not text.holds_codes
+        ):
+            candidates[name] = text
+            marks |= {text.proven_decimal} if text.proven_decimal else set()
+    file_mark = decimal or (marks.pop() if len(marks) == 1 else None)
+    for name, text in candidates.items():
+        mark = decimal or text.proven_decimal or file_mark
+        if mark or not text.depends_on_mark("," if point_is_usual else ".,"):
+            numbers, strays = text.numbers(mark or ".")
+            columns[name] = columns[name] if strays.any() else numbers
+
+    frame = pd.DataFrame(
+        {name: _series(cells, empty) for name, cells in columns.items()}, copy=False
+    )
+    frame.attrs = {"decimal": file_mark, "point_is_usual": point_is_usual}
+    return frame
+
+
+def _series(cells: Any, empty: np.ndarray) -> Any:
+    if not isinstance(cells, np.ndarray):
+        return pc.if_else(_blank(cells), None, cells).filter(~empty).to_pandas()
+    numbers = cells[~empty] if empty.any() else cells
+    whole = (np.abs(numbers) < 1e15).all() and (numbers == np.rint(numbers)).all()
+    return numbers.astype(np.int64) if whole else numbers

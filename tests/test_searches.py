@@ -1,0 +1,177 @@
+"""Every search against its slow twin, on seeded tables where bounds are weakest."""
+
+import os
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from support import SEARCHES, SHAPES, moves_of, synthetic
+from twins import Refitter
+
+import fewfit
+from fewfit.engine.criteria import log_p_value
+
+SEEDS = range(int(os.environ.get("FEWFIT_TEST_SEEDS", "3")))
+tables = pytest.mark.parametrize(
+    ("seed", "shape", "logistic"),
+    [(seed, shape, logistic) for seed in SEEDS for shape in SHAPES for logistic in (True, False)],
+)
+
+
+@cache
+def case(seed, shape, logistic):
+    frame = synthetic(seed, shape, logistic)
+    return frame, Refitter(frame, logistic)
+
+
+def twin_arguments(search, twin):
+    start = twin.names if search in ("backward", "both_from_full") else []
+    return start, search != "backward", search != "forward"
+
+
+@tables
+def test_stepwise_takes_the_moves_of_refitting_every_candidate(seed, shape, logistic):
+    frame, twin = case(seed, shape, logistic)
+    for criterion in ["aic", "bic", 0.5] + ([] if logistic else ["cp", "adj_r2"]):
+        rule = {"criterion": criterion} if isinstance(criterion, str) else {"penalty": criterion}
+        force = ["x2"] if criterion == "bic" else []
+        for search, options in SEARCHES.items():
+            found = fewfit.select(frame, "y", force=force, **options, **rule)
+            assert moves_of(found) == twin.step(*twin_arguments(search, twin), criterion, force)
+            expected = twin.score(found.terms, criterion) * (-1 if criterion == "adj_r2" else 1)
+            assert found.score == pytest.approx(expected, abs=1e-6)
+
+
+@tables
+def test_candidate_bounds_never_exceed_the_fitted_deviance(seed, shape, logistic):
+    frame, twin = case(seed, shape, logistic)
+    for search, options in SEARCHES.items():
+        found = fewfit.select(frame, "y", **options)
+        visited = [set(twin_arguments(search, twin)[0])]
+        for term in found.table("steps")["term"][1:]:
+            visited.append(visited[-1] ^ {term})
+        for row in found.table("candidates").itertuples():
+            exact, _ = twin.fit(visited[row.step - 1] ^ {row.term})
+            if row.value == "fitted":
+                assert row.deviance == pytest.approx(exact, rel=1e-9, abs=1e-7)
+            assert row.deviance <= exact * (1 + 1e-9) + 1e-7
+
+
+@tables
+def test_p_value_search_matches_its_twin(seed, shape, logistic):
+    frame, twin = case(seed, shape, logistic)
+    for search, options in SEARCHES.items():
+        found = fewfit.select(
+            frame, "y", criterion="p_value", p_enter=0.05, p_remove=0.15, **options
+        )
+        assert moves_of(found) == twin.step_by_p_value(*twin_arguments(search, twin), 0.05, 0.15)
+
+
+@tables
+def test_branch_and_bound_matches_brute_force(seed, shape, logistic):
+    frame, twin = case(seed, shape, logistic)
+    for criterion in ["aic", "bic"] + ([] if logistic else ["cp", "adj_r2"]):
+        force = ["x2"] if criterion == "bic" else []
+        subsets = list(twin.every_subset(force))
+        scores = sorted(twin.score(terms, criterion) for terms in subsets)
+        found = fewfit.select(frame, "y", "exhaustive", criterion=criterion, force=force)
+        assert found.details["proven"]
+        assert twin.score(found.terms, criterion) == pytest.approx(scores[0], abs=1e-6)
+
+        listed = fewfit.select(frame, "y", "exhaustive", criterion=criterion, force=force, top=10)
+        top = [twin.score(terms, criterion) for terms in listed.tables["top"]["terms"]]
+        assert top == pytest.approx(scores[:10], abs=1e-6)
+        best_of_size = {}
+        for deviance, rank in map(twin.fit, subsets):
+            best_of_size[rank] = min(deviance, best_of_size.get(rank, np.inf))
+        by_size = listed.table("by_size").set_index("parameters")["deviance"].to_dict()
+        assert by_size == pytest.approx(best_of_size, rel=1e-9, abs=1e-6)
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_branch_and_bound_on_deeper_trees(seed, logistic):
+    frame = synthetic(seed, SHAPES[seed % len(SHAPES)], logistic, rows=400, columns=10)
+    twin = Refitter(frame, logistic)
+    best = min(twin.score(terms, "aic") for terms in twin.every_subset())
+    assert fewfit.select(frame, "y", "exhaustive").score == pytest.approx(best, abs=1e-6)
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+def test_an_exhausted_budget_gives_a_true_gap(logistic):
+    frame = synthetic(1, logistic=logistic, rows=300, columns=30)
+    proven = fewfit.select(frame, "y", "exhaustive")
+    rushed = fewfit.select(frame, "y", "exhaustive", budget=0.001)
+    assert proven.details["proven"]
+    assert not rushed.details["proven"]
+    assert "unproven" in rushed.warnings[-1]
+    assert rushed.score - rushed.details["gap"] <= proven.score <= rushed.score + 1e-7
+
+
+@pytest.mark.parametrize("scheme", ["rank", "tournament", "roulette"])
+@pytest.mark.parametrize(
+    ("fitness", "logistic"),
+    [
+        ("aic", True),
+        ("bic", False),
+        ("adj_r2", False),
+        ("f1", True),
+        ("auc", True),
+        ("cv", False),
+        ("cv", True),
+    ],
+)
+def test_ga_finds_the_optimum_of_each_fitness_on_a_small_table(fitness, logistic, scheme):
+    frame = synthetic(5, logistic=logistic, columns=5)
+    twin, folds, y = Refitter(frame, logistic), np.arange(len(frame)) % 4, frame["y"].to_numpy()
+
+    def value(terms):
+        if fitness == "cv":
+            loss = 0
+            for fold in range(4):
+                columns = [*terms, "y"]
+                train, rest = frame.loc[folds != fold, columns], frame.loc[folds == fold, columns]
+                p = (
+                    fewfit.select(train, "y", "full").model.predict(rest)
+                    if terms
+                    else train["y"].mean()
+                )
+                loss += (
+                    -2 * np.log(np.abs(1 - rest["y"] - p)) if logistic else (rest["y"] - p) ** 2
+                ).sum()
+            return loss / len(frame)
+        eta = twin.predictor(terms)[0].round(12)
+        if fitness == "f1":
+            return -2 * y[eta >= 0].sum() / (y.sum() + (eta >= 0).sum())
+        if fitness == "auc":
+            return -np.mean(np.sign(eta[y == 1, None] - eta[y == 0]) + 1) / 2
+        return twin.score(terms, fitness)
+
+    found = fewfit.select(
+        frame,
+        "y",
+        "ga",
+        fitness=fitness,
+        selection=scheme,
+        mutation=0.1,
+        fold_ids=folds,
+        patience=30,
+    )
+    sign = -1 if fitness in ("f1", "auc", "adj_r2") else 1
+    assert sign * found.score == pytest.approx(min(map(value, twin.every_subset())), abs=1e-6)
+    history = found.table("generations")
+    assert (np.diff(sign * history["best"]) <= 0).all()
+    assert len(history) == found.details["best_generation"] + 30
+
+
+def test_log_p_values_survive_underflow():
+    df = np.array([1, 2, 9])
+    exact = stats.chi2.logsf(40.0, df)
+    assert log_p_value(np.full(3, 50.0), 10.0, df, 100, True) == pytest.approx(exact)
+    far = log_p_value(np.full(3, 5000.0), 0.0, df, 100, True)
+    assert far[:2] == pytest.approx([np.log(2) + special.log_ndtr(-np.sqrt(5000)), -2500], rel=1e-8)
+    # With two numerator degrees of freedom, p is the ratio of the sums of squares to the power df/2.
+    assert log_p_value(np.array([4.0]), 1.0, np.array([2]), 5000, False) == pytest.approx(
+        -2500 * np.log(4)
+    )
