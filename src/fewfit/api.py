@@ -1,17 +1,22 @@
 """The Python interface: one method with `select`, the whole study with `compare`."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fewfit.columns import with_text_names
 from fewfit.design import make_design
-from fewfit.intake import build_dataset, learn_schema, notes_on_gaps, observe
-from fewfit.methods import options_for
+from fewfit.intake import Observations, build_dataset, learn_schema, notes_on_gaps, observe
+from fewfit.methods import MethodOptions, options_for
 from fewfit.methods._run import run_method
 from fewfit.selection import Selection
 from fewfit.settings import DataSettings, validated
+
+if TYPE_CHECKING:
+    from fewfit.comparison import Comparison
 
 
 def select(
@@ -39,16 +44,26 @@ def select(
     >>> chosen.model.predict(states)[:2].round(1).tolist()
     [68.5, 69.9]
     """
-    given = {key: options.pop(key) for key in DataSettings.model_fields if key in options}
-    given |= {
+    options |= {
         "target": target,
         "positive": positive,
         "categorical": categorical,
         "exclude": exclude,
         "force": force,
     }
-    data, method_options = validated(DataSettings, given), options_for(method, options)
-    rows = observe(frame, data)
+    data, _ = _settings(method, options)
+    return select_from(observe(frame, data), method, seed, options)
+
+
+def _settings(method: str, options: dict[str, Any]) -> tuple[DataSettings, MethodOptions]:
+    about_data = {key: value for key, value in options.items() if key in DataSettings.model_fields}
+    about_method = {key: value for key, value in options.items() if key not in about_data}
+    return validated(DataSettings, about_data), options_for(method, about_method)
+
+
+def select_from(rows: Observations, method: str, seed: int, options: dict[str, Any]) -> Selection:
+    """`select`, for rows whose target is already read."""
+    data, method_options = _settings(method, options)
     schema, notes = learn_schema(rows, data)
     train, _ = build_dataset(rows, schema, data)
     design = make_design(train)
@@ -61,3 +76,42 @@ def select(
         *found.notes,
     ]
     return replace(found, notes=notes, train=train)
+
+
+def compare(
+    frame: pd.DataFrame,
+    target: str,
+    *,
+    positive: object = None,
+    categorical: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    force: Sequence[str] = (),
+    **settings: Any,
+) -> "Comparison":
+    """Run the whole study on `frame`. Nothing is written or logged until you call `save`.
+
+    `settings` are the parts of `params.yaml`, such as `run=[...]` or `cutoff={"cost_fn": 5}`.
+
+    >>> import fewfit
+    >>> states = fewfit.read_table("data/us_states.csv")
+    >>> study = fewfit.compare(states, "Life Exp", run=["full", "forward"], split={"kind": "none"})
+    >>> study.recommended, study.model.terms
+    ('forward', ['Population', 'Murder', 'HS Grad', 'Frost'])
+    """
+    from fewfit.comparison import Comparison  # `select` needs none of these
+    from fewfit.study.config import study_config
+    from fewfit.study.whole import run_study
+
+    data = {
+        "target": target,
+        "positive": positive,
+        "categorical": categorical,
+        "exclude": exclude,
+        "force": force,
+    }
+    config = study_config({"data": data}, settings)
+    frame = with_text_names(frame)
+    data_hash = hashlib.sha256(
+        pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    ).hexdigest()
+    return Comparison(*run_study(frame, config, data_hash, progress=True))

@@ -69,3 +69,8 @@ class Dataset:
             name: array.take(rows, axis=-1) for name, array in self.arrays().items()
         }
         return replace(self, **taken)
+
+
+def spread_rows(rows: int, most: int) -> np.ndarray:
+    """Up to `most` row positions, evenly spaced."""
+    return np.linspace(0, rows - 1, min(rows, most)).astype(int)

@@ -69,8 +69,22 @@ def table_of(rows: list[dict[str, Any]]) -> Table:
     return {key: [row.get(key) for row in rows] for key in keys}
 
 
+def rows_where(table: Table, key: str, value: Any) -> Table:
+    kept = [place for place, cell in enumerate(table[key]) if cell == value]
+    return {name: [column[place] for place in kept] for name, column in table.items()}
+
+
+def stacked(label: str, parts: dict[str, Table]) -> Table:
+    """Tables with the same columns, one below another, with their names in the column `label`."""
+    return table_of(
+        [{label: name, **row} for name, part in parts.items() for row in table_rows(part)]
+    )
+
+
 def inert(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run."""
+    if isinstance(cell, list):
+        cell = ", ".join(map(str, cell))
     risky = isinstance(cell, str) and re.search(FORMULA, cell) and not re.match(NUMBER, cell)
     return f"'{cell}" if risky else cell
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.dataset import Dataset
+from fewfit.engine.separation import sigmoid
 from fewfit.files import Table
 from fewfit.model import Model
 
@@ -22,13 +23,35 @@ class Inference:
         self.names = ["(Intercept)", *model.features]
         self.residual_df = len(train) - model.size
 
-    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        for part, block in self.model.encoding.blocks(self.train):
+    def blocks(self, rows: np.ndarray | None = None) -> Iterator[tuple[slice, np.ndarray]]:
+        for part, block in self.model.encoding.blocks(self.train, rows):
             yield part, self.model.feature_block(block)[self.estimated]
 
     @cached_property
     def eta(self) -> np.ndarray:
         return self.model.linear_predictor(self.train)
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return sigmoid(self.eta) if self.logistic else self.eta
+
+    @cached_property
+    def _units(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each feature's centre and scale. Components keep their own units."""
+        model = self.model
+        centers, scales = model.encoding.centers, model.encoding.scales
+        if model.projection is None:
+            return centers, scales
+        passed = model.projection.passed
+        components = len(model.features) - len(passed)
+        return np.append(centers[passed], np.zeros(components)), np.append(
+            scales[passed], np.ones(components)
+        )
+
+    @property
+    def intercept_map(self) -> np.ndarray:
+        """The weights that turn standardised coefficients into the intercept in original units."""
+        return np.append(1, -self._units[0] / self._units[1])
 
     @cached_property
     def deviance(self) -> float:
@@ -59,12 +82,18 @@ class Inference:
         rows, mean = len(y), y.mean()
         null_eta = np.full(rows, math.log(mean / (1 - mean)) if self.logistic else mean)
         null = float(unit_deviances(y, null_eta, self.logistic).sum())
-        misfit = deviance if self.logistic else rows * math.log(max(deviance, 1e-300) / rows)
-        loglik = -(misfit + (0 if self.logistic else rows * (1 + math.log(2 * math.pi)))) / 2
+        misfit, null_misfit = (
+            each if self.logistic else rows * math.log(max(each, 1e-20 * null) / rows)
+            for each in (deviance, null)
+        )
+        constant = 0 if self.logistic else rows * (1 + math.log(2 * math.pi))
         counted = size + (not self.logistic)
         found = {
-            "parameters": size, "deviance": deviance, "null_deviance": null, "loglik": loglik,
-            "aic": 2 * counted - 2 * loglik, "bic": math.log(rows) * counted - 2 * loglik,
+            "parameters": size, "deviance": deviance, "null_deviance": null,
+            "loglik": -(misfit + constant) / 2,
+            "aic": misfit + constant + 2 * counted,
+            "bic": misfit + constant + math.log(rows) * counted,
+            "null_bic": null_misfit + constant + math.log(rows) * (counted - size + 1),
             "extract_aic": misfit + 2 * size,
         }  # fmt: skip
         if self.logistic:
@@ -86,13 +115,7 @@ class Inference:
     def coefficients(self) -> Table:
         """Estimates in original and standardised units, with Wald tests unless penalised."""
         model = self.model
-        centers, scales = model.encoding.centers, model.encoding.scales
-        if model.projection is not None:
-            passed = model.projection.passed
-            components = len(model.features) - len(passed)
-            centers = np.append(centers[passed], np.zeros(components))
-            scales = np.append(scales[passed], np.ones(components))
-        intercept_map, per_unit = np.append(1, -centers / scales), np.append(1, 1 / scales)
+        intercept_map, per_unit = self.intercept_map, np.append(1, 1 / self._units[1])
         estimates = self.beta * per_unit
         estimates[0] = intercept_map @ self.beta
         table: Table = {"name": self.names, "estimate": estimates, "standardised": self.beta}

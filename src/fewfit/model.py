@@ -1,6 +1,7 @@
 """A fitted model: it predicts from a raw frame, and is saved as versioned JSON."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from os import PathLike
@@ -14,7 +15,7 @@ from fewfit.encoding import Encoding, Variable
 from fewfit.engine.separation import sigmoid
 from fewfit.errors import FewfitError
 from fewfit.files import read_json, write_text
-from fewfit.labels import label_key
+from fewfit.labels import find_columns, label_key
 from fewfit.projections import PROJECTIONS, Projection, Rotation
 
 if TYPE_CHECKING:
@@ -59,13 +60,16 @@ class Model:
         """The probability of the positive class, or the predicted value, for each row."""
         return self.predict_rows(self._read(frame))
 
-    def score(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """The identifiers, then `probability` and `decision` or `prediction`, then any `flags`."""
+    def score(self, frame: "pd.DataFrame", keep: Sequence[str] = ()) -> "pd.DataFrame":
+        """The identifiers and `keep`, then `probability` and `decision` or `prediction`, then any `flags`."""
         import pandas as pd
 
         dataset = self._read(frame)
         predictions = self.predict_rows(dataset)
-        wanted = {label_key(name) for name in self.schema.identifiers}
+        wanted = {
+            label_key(name)
+            for name in [*self.schema.identifiers, *find_columns(keep, map(str, frame), "--keep")]
+        }
         scores = frame[[name for name in frame.columns if label_key(name) in wanted]].copy()
         if self.target.logistic:
             classes = pd.array([self.target.negative, self.target.positive], "str")

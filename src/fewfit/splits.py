@@ -1,10 +1,12 @@
 """Holdouts, folds and resamples. Classes are stratified; groups stay whole; time runs forwards."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fewfit.dataset import Dataset
 from fewfit.engine.folds import Folds
-from fewfit.errors import FewfitError, NotApplicableError
+from fewfit.errors import NotApplicableError
 
 Resample = tuple[np.ndarray, np.ndarray]
 
@@ -80,27 +82,17 @@ def _time_folds(y: np.ndarray, logistic: bool, times: np.ndarray, count: int) ->
     return Folds(edges.searchsorted(times, side="right"), chained=True)
 
 
-def cross_validation(
-    dataset: Dataset, folds: int, repeats: int, rng: np.random.Generator
-) -> list[Resample]:
-    rows = np.arange(len(dataset))
-    return [pair for _ in range(repeats) for pair in make_folds(dataset, rows, folds, rng)]
-
-
-def bootstrap(dataset: Dataset, count: int, rng: np.random.Generator) -> list[Resample]:
+def bootstrap(dataset: Dataset, count: int, rng: np.random.Generator) -> Iterator[Resample]:
     """Draw rows (or groups) with replacement within each stratum, and score on those left out."""
     rows = np.arange(len(dataset))
     units = rows if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
     sizes, strata = _describe_units(dataset.y, dataset.target.logistic, units)
     pools = [(strata == stratum).nonzero()[0] for stratum in np.unique(strata)]
-    resamples = []
+    if all(len(pool) < 3 for pool in pools):
+        raise NotApplicableError("There are too few rows or groups to bootstrap.")
     for _ in range(count):
-        drawn = np.concatenate([rng.choice(pool, len(pool)) for pool in pools])
-        copies = np.bincount(drawn, minlength=len(sizes))[units]
-        if not copies.all():
-            resamples.append((rows.repeat(copies), rows[copies == 0]))
-    if len(resamples) < 2:
-        raise FewfitError(
-            "There are too few rows or groups to bootstrap. Set resampling.kind=none."
-        )
-    return resamples
+        copies = np.ones(1, int)
+        while copies.all():
+            drawn = np.concatenate([rng.choice(pool, len(pool)) for pool in pools])
+            copies = np.bincount(drawn, minlength=len(sizes))[units]
+        yield rows.repeat(copies), rows[copies == 0]

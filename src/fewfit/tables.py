@@ -22,6 +22,7 @@ from fewfit.cells import TextColumn
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import label_text
 from fewfit.limits import MOST_FILE_BYTES, check_size
+from fewfit.settings import DataSettings
 
 SEPARATORS = (",", ";", "\t", "|")
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
@@ -67,6 +68,10 @@ def read_table(
     if not len(frame):
         raise FewfitError(f"{file} has a header but no rows.")
     return frame
+
+
+def read_data(data: DataSettings) -> pd.DataFrame:
+    return read_table(data.path, sheet=data.sheet, encoding=data.encoding, decimal=data.decimal)
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:

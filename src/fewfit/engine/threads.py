@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_CONFINED = ContextVar("confined", default=False)
+_ALLOWED: ContextVar[int | None] = ContextVar("allowed_threads", default=None)
 
 
 def available_threads() -> int:
     """The usable cores, capped by OMP_NUM_THREADS (which joblib sets in its workers)."""
-    if _CONFINED.get():
-        return 1
+    if allowed := _ALLOWED.get():
+        return allowed
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     cap = os.environ.get("OMP_NUM_THREADS", "")
@@ -19,10 +19,10 @@ def available_threads() -> int:
 
 
 @contextmanager
-def confined() -> Iterator[None]:
-    """Within this block the engine starts no threads of its own."""
-    token = _CONFINED.set(True)
+def confined(threads: int | None = 1) -> Iterator[None]:
+    """Within this block the engine uses this many threads; with None, all it can."""
+    token = _ALLOWED.set(threads)
     try:
         yield
     finally:
-        _CONFINED.reset(token)
+        _ALLOWED.reset(token)

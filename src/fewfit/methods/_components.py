@@ -11,7 +11,7 @@ from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.problem import Problem
 from fewfit.errors import NotApplicableError
 from fewfit.methods._common import CriterionOptions, estimate, model_of
-from fewfit.methods.stepwise import evidence
+from fewfit.methods._steps import evidence
 from fewfit.projections import Projection
 from fewfit.selection import Selection
 

@@ -7,6 +7,7 @@ is then placed through its nearest sampled rows, as new rows are when scored.
 import numpy as np
 from pydantic import Field
 
+from fewfit.dataset import spread_rows
 from fewfit.design import Design
 from fewfit.errors import NotApplicableError
 from fewfit.methods._common import CriterionOptions
@@ -19,7 +20,7 @@ from fewfit.methods._components import (
 from fewfit.projections import Embedding, shortest_paths
 from fewfit.selection import Selection
 
-ROWS_DRAWN = 1000
+ROWS_DRAWN = 600
 
 
 class Options(CriterionOptions):
@@ -49,13 +50,11 @@ def _neighbour_graph(points: np.ndarray, neighbors: int) -> tuple[np.ndarray, np
 
 def _scaling_axes(paths: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Classical scaling, as a linear map from squared geodesics to coordinates of unit variance."""
-    from scipy.linalg import eigh  # slow to import
-
     squares = paths**2
     means = squares.mean(axis=0)
     kernel = (means[:, None] + means - squares - means.mean()) / 2
-    values, vectors = eigh(kernel, subset_by_index=[len(paths) - count, len(paths) - 1])
-    real = (values > 1e-8 * values[-1]).nonzero()[0][::-1]
+    values, vectors = np.linalg.eigh(kernel)
+    real = (values > 1e-8 * values[-1]).nonzero()[0][::-1][:count]
     axes = with_fixed_signs(vectors.T[real]) * (-np.sqrt(len(paths)) / 2 / values[real, None])
     return axes, -axes @ means
 
@@ -80,7 +79,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         return Embedding(*graph, axes[kept].tolist(), offsets[kept].tolist()).knowing(paths)
 
     scores = embedding(np.arange(len(axes))).components(columns)
-    shown = np.linspace(0, rows - 1, min(rows, ROWS_DRAWN)).astype(int)
+    shown = spread_rows(rows, ROWS_DRAWN)
     picture = {f"Iso{i + 1}": axis[shown] for i, axis in enumerate(scores[:2])} | {
         "target": design.problem.y[shown]
     }

@@ -3,7 +3,7 @@
 By a criterion it takes the same moves as R's `step` (Venables and Ripley, 2002).
 """
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from fewfit.design import Design
 from fewfit.engine.greedy import Walk, walk_by_criterion, walk_by_p_value
 from fewfit.engine.scorer import Scorer
-from fewfit.files import Table
 from fewfit.methods._common import CriterionName, CriterionOptions, selection_of
+from fewfit.methods._steps import evidence
 from fewfit.selection import Selection
 
 
@@ -48,46 +48,6 @@ def search(scorer: Scorer, options: Options) -> Walk:
         return walk_by_criterion(scorer, start, add, remove, fit_all)
     enter, leave = options.p_enter if add else None, options.p_remove if remove else None
     return walk_by_p_value(scorer, start, enter, leave, fit_all)
-
-
-def evidence(scorer: Scorer, walk: Walk, names: list[str]) -> dict[str, Any]:
-    """The path, and every step's candidates with their fitted values or bounds."""
-    criterion, labels = scorer.criterion, np.array(names, object)
-    deviances = np.array([fit.deviance for fit in walk.fits])
-    sizes = np.array([fit.size for fit in walk.fits])
-    entered = [fit.terms[term] for fit, term in zip(walk.fits[1:], walk.moved, strict=True)]
-    steps: Table = {
-        "step": np.arange(len(walk.fits)),
-        "move": ["start", *("add" if each else "remove" for each in entered)],
-        "term": ["", *labels[walk.moved]],
-        "df_residual": scorer.problem.rows - sizes,
-        "deviance": deviances,
-        "criterion": criterion.shown(criterion(deviances, sizes)),
-    }
-    if walk.log_p:
-        steps |= {"p": np.exp([np.nan, *walk.log_p]), "log_p": np.array([np.nan, *walk.log_p])}
-
-    at = np.concatenate([np.full(len(moves.terms), step) for step, moves in walk.tables])
-    terms, after, bounds, fitted = (
-        np.concatenate([getattr(moves, key) for _, moves in walk.tables])
-        for key in ("terms", "sizes", "deviances", "fitted")
-    )
-    inside = np.array([fit.terms for fit in walk.fits])[at, terms]
-    candidates: Table = {
-        "step": at + 1,
-        "move": np.where(inside, "remove", "add"),
-        "term": labels[terms],
-        "df": np.abs(after - sizes[at]),
-        "deviance": bounds,
-        "criterion": criterion.shown(criterion(bounds, after)),
-        "value": np.where(fitted, "fitted", "bound"),
-    }
-    return {
-        "details": {"stopped": walk.stopped, "fits": scorer.fitted_count},
-        "tables": {"steps": steps, "candidates": candidates},
-        "warnings": ["The search stopped at the size cap for wide tables."]
-        * ("cap" in walk.stopped),
-    }
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:

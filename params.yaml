@@ -1,0 +1,144 @@
+# The current study. Edit it, then run `dvc repro`: only what an edit affects is rerun.
+
+seed: 123                     # Decides the split, the resamples and every random search.
+
+data:
+  path: data/personal_loan.csv  # The table: CSV, TSV, gzip, Excel or Parquet.
+  target: Personal Loan       # The column to predict. Two values mean logistic regression.
+  positive: '1'               # The class whose probability is modelled.
+  categorical: []             # Numeric codes to treat as categories. Text always is.
+  numeric: []                 # Columns to keep as numbers even if they look like identifiers.
+  exclude: [ID, ZIP Code]     # Columns to leave out.
+  force: []                   # Variables that every model keeps.
+  log: []                     # Variables to replace by their natural logarithm.
+  id: null                    # The column that names each row.
+  drop_rows: []               # Rows to leave out, by their value in the id column.
+  missing: []                 # More codes for a missing value, such as -999.
+  incomplete: fill            # Rows with a missing variable: fill or drop.
+  sheet: null                 # The Excel sheet, if not the first.
+  encoding: null              # The character encoding, if detection fails.
+  decimal: null               # The decimal mark, if the file leaves it ambiguous.
+
+split:
+  kind: head                  # random (stratified), head, group, time, rows, or none to train on every row.
+  train: 1500                 # The training rows, as a count or a share.
+  column: null                # For group and time: the column that holds them.
+  rows: null                  # For rows: the training rows, counted from 1, as a list or as '1-5,8'.
+
+resampling:
+  kind: cv                    # cv, bootstrap or none. Every method is rerun whole in each resample.
+  folds: 10                   # Folds, for cv.
+  repeats: 1                  # Times to repeat those folds.
+  bootstraps: 25              # Resamples, for bootstrap.
+
+cutoff:
+  rule: youden                # youden, accuracy, f1, cost or fixed. auto is cost if the costs differ, else youden.
+  value: null                 # The cutoff, for the rule fixed.
+  cost_fp: 1                  # The cost of calling a negative row positive.
+  cost_fn: 1                  # The cost of calling a positive row negative.
+
+run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, pca, isomap]  # The entries of methods to run.
+
+methods:  # Add an entry, say forward_bic, and list it under run.
+  full:
+    kind: full
+  forward:
+    kind: stepwise
+    criterion: aic            # aic, bic or p_value; for linear models also cp or adj_r2.
+    penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    direction: forward        # forward, backward or both.
+    start: full               # Where a search in both directions starts: full or empty.
+    p_enter: 0.1              # With p_value, a term enters below this level.
+    p_remove: 0.1             # With p_value, a term leaves above this level.
+    candidates: bounds        # exact fits every candidate move, for the record. The choice is the same.
+  backward:
+    kind: stepwise
+    criterion: aic            # aic, bic or p_value; for linear models also cp or adj_r2.
+    penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    direction: backward       # forward, backward or both.
+    start: full               # Where a search in both directions starts: full or empty.
+    p_enter: 0.1              # With p_value, a term enters below this level.
+    p_remove: 0.1             # With p_value, a term leaves above this level.
+    candidates: bounds        # exact fits every candidate move, for the record. The choice is the same.
+  stepwise:
+    kind: stepwise
+    criterion: aic            # aic, bic or p_value; for linear models also cp or adj_r2.
+    penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    direction: both           # forward, backward or both.
+    start: full               # Where a search in both directions starts: full or empty.
+    p_enter: 0.1              # With p_value, a term enters below this level.
+    p_remove: 0.1             # With p_value, a term leaves above this level.
+    candidates: bounds        # exact fits every candidate move, for the record. The choice is the same.
+  exhaustive:
+    kind: exhaustive
+    criterion: aic            # aic or bic; for linear models also cp or adj_r2.
+    penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    budget: 30.0              # Work allowed for the proof, in billions of multiply-adds.
+    top: null                 # Subsets to rank, besides the best of each size. Unset: 10 in a study's final fit.
+    ranking_budget: 10.0      # Work allowed for each of those two lists.
+  ga:
+    kind: genetic
+    fitness: f1               # aic, bic or cv (cross-validated deviance); f1 or auc for logistic; adj_r2 for linear.
+    popsize: 50               # Subsets per generation.
+    generations: 100          # The most generations.
+    crossover: 0.5            # The chance that two parents swap genes.
+    mutation: 0.01            # The chance that each gene flips.
+    elitism: 2                # The best subsets that survive unchanged.
+    selection: rank           # How parents are drawn: rank, tournament or roulette.
+    patience: null            # Stop after this many generations without a gain.
+    budget: 60.0              # Stop after this much work, in billions of multiply-adds.
+    folds: 5                  # Folds for the cv fitness.
+    fold_ids: null            # A fold number per training row, in place of random folds.
+  ridge:
+    kind: penalized
+    alpha: 0.0                # The mix: 0 is ridge, 1 is lasso.
+    rule: min                 # The penalty of least CV loss (min), or the largest within one standard error (1se).
+    relax: false              # Refit each subset without a penalty.
+    folds: 10                 # Folds that choose the penalty.
+    fold_ids: null            # A fold number per training row, in place of random folds.
+    lambdas: null             # Penalties to try, in place of glmnet's grid.
+  lasso:
+    kind: penalized
+    alpha: 1.0                # The mix: 0 is ridge, 1 is lasso.
+    rule: min                 # The penalty of least CV loss (min), or the largest within one standard error (1se).
+    relax: false              # Refit each subset without a penalty.
+    folds: 10                 # Folds that choose the penalty.
+    fold_ids: null            # A fold number per training row, in place of random folds.
+    lambdas: null             # Penalties to try, in place of glmnet's grid.
+  elastic_net:
+    kind: penalized
+    alpha: 0.5                # The mix: 0 is ridge, 1 is lasso.
+    rule: min                 # The penalty of least CV loss (min), or the largest within one standard error (1se).
+    relax: false              # Refit each subset without a penalty.
+    folds: 10                 # Folds that choose the penalty.
+    fold_ids: null            # A fold number per training row, in place of random folds.
+    lambdas: null             # Penalties to try, in place of glmnet's grid.
+  relaxed_lasso:
+    kind: penalized
+    alpha: 1.0                # The mix: 0 is ridge, 1 is lasso.
+    rule: min                 # The penalty of least CV loss (min), or the largest within one standard error (1se).
+    relax: true               # Refit each subset without a penalty.
+    folds: 10                 # Folds that choose the penalty.
+    fold_ids: null            # A fold number per training row, in place of random folds.
+    lambdas: null             # Penalties to try, in place of glmnet's grid.
+  pca:
+    kind: pca
+    criterion: aic            # aic or bic; for linear models also cp or adj_r2.
+    penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    variance: 0.95            # The share of variance that the components must exceed.
+    components: null          # A number of components, in place of that share.
+  isomap:
+    kind: isomap
+    criterion: aic            # aic or bic; for linear models also cp or adj_r2.
+    penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    components: 5             # Coordinates of the embedding.
+    neighbors: 10             # Nearest rows that each row is joined to.
+    max_rows: 400             # The most rows that the embedding is learned from.
+
+compute:
+  workers: null               # Threads for the resamples. Unset: one per core. Results do not depend on it.
+  scheduler: null             # A Dask scheduler to run resamples on, such as tcp://127.0.0.1:8786.
+
+tracking:
+  enabled: true               # Whether to log to MLflow.
+  experiment: fewfit          # The MLflow experiment.

@@ -1,0 +1,83 @@
+"""Residuals, influence and collinearity, by the formulas of R's `stats` and `car`.
+
+Nothing is refitted: for logistic models these are one-step approximations.
+"""
+
+import numpy as np
+from scipy import special
+
+from fewfit.engine.separation import sigmoid
+from fewfit.files import Table
+from fewfit.inference import Inference, unit_deviances
+
+
+class Influence:
+    """`columns` holds one value per training row."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference, y, eta = inference, inference.train.y, inference.eta
+        rows, size, logistic = len(y), len(inference.estimated), inference.logistic
+        fitted = inference.fitted
+        weight = np.maximum(fitted * sigmoid(-eta), 1e-300) if logistic else np.ones(rows)
+        response = (2 * y - 1) * sigmoid((1 - 2 * y) * eta) if logistic else y - fitted
+        pearson = response / np.sqrt(weight)
+        deviance = np.sign(response) * np.sqrt(unit_deviances(y, eta, logistic))
+        covariance, hat = inference.unscaled_covariance, np.empty(rows)
+        for part, block in inference.blocks():
+            hat[part] = weight[part] * np.einsum("ij,ij->j", covariance @ block, block)
+        with np.errstate(all="ignore"):
+            rest = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
+            sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (rows - size - 1))
+            self._pull = np.sqrt(weight) * deviance / (rest * sigma)
+            self.columns = {
+                "fitted": fitted,
+                "response": response,
+                "pearson": pearson,
+                "deviance": deviance,
+                "standardised": deviance / np.sqrt(inference.dispersion * rest),
+                "hat": hat,
+                "cook": pearson**2 * hat / (size * inference.dispersion * rest**2),
+                "dffits": deviance * np.sqrt(hat) / (sigma * rest),
+            }
+        self.hat_limit = 2 * size / rows
+        self.cook_limit = float(special.fdtri(size, rows - size, 0.5))
+        self.high_leverage, self.high_cook = (
+            hat > self.hat_limit,
+            self.columns["cook"] > self.cook_limit,
+        )
+
+    def dfbetas(self, rows: np.ndarray) -> Table:
+        """How far each row moves each coefficient, in standard errors and original units."""
+        inference = self._inference
+        kept, covariance = inference.estimated, inference.unscaled_covariance
+        to_intercept = inference.intercept_map[kept]
+        shifts = covariance.copy()
+        shifts[0] = to_intercept @ covariance
+        errors = np.sqrt(np.append(shifts[0] @ to_intercept, covariance.diagonal()[1:]))
+        moves = np.hstack([shifts @ block for _, block in inference.blocks(rows)])
+        moves *= self._pull[rows] / errors[:, None]
+        return {
+            f"dfbetas {inference.names[index]}": move
+            for index, move in zip(kept, moves, strict=True)
+        }
+
+
+def inflation(inference: Inference) -> Table:
+    """Each term's generalised variance inflation (Fox and Monette, 1992); the VIF for one column."""
+    model, kept = inference.model, inference.estimated[1:]
+    if model.projection is None:
+        names, owners = model.terms, model.encoding.starts.searchsorted(kept, side="right") - 1
+    else:
+        names, owners = model.features, kept - 1
+    covariance = inference.unscaled_covariance[1:, 1:]
+    information = np.linalg.pinv(covariance, 1e-15, hermitian=True)
+    terms, widths = np.unique(owners, return_counts=True)
+    # det(R_term) det(R_rest) / det(R) equals det(V_term) det((V^-1)_term).
+    blocks = [np.ix_(owners == term, owners == term) for term in terms]
+    gvif = np.array([abs(np.linalg.det(covariance[own] @ information[own])) for own in blocks])
+    return {
+        "term": [names[term] for term in terms],
+        "gvif": gvif,
+        "df": widths,
+        "adjusted": gvif ** (0.5 / widths),
+    }

@@ -1,0 +1,182 @@
+"""The `fewfit` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fewfit import __version__
+from fewfit.pipeline.terminal import prepare_process, without_tracebacks
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Find the few variables that a logistic or linear model should keep.
+
+    Start with:  fewfit run TABLE --target NAME
+    """
+    prepare_process()
+    context.with_resource(without_tracebacks())
+
+
+def column_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.argument("settings", nargs=-1, metavar="[KEY=VALUE]..."),
+        click.option("--exclude", multiple=True, metavar="NAME", help="Leave a column out. Repeatable."),
+        click.option("--categorical", multiple=True, metavar="NAME", help="Treat a column's codes as categories. Repeatable."),
+        click.option("--positive", metavar="LABEL", help="The class to model, unless the labels are 0/1, true/false or yes/no."),
+        click.option("--target", metavar="NAME", help="The column to predict."),
+    ):  # fmt: skip
+        command = option(command)
+    return command
+
+
+def _config(
+    base: dict[str, Any], table: Path | None, settings: tuple[str, ...], columns: dict[str, Any]
+) -> Any:
+    from fewfit.pipeline.params import parse_overrides
+    from fewfit.study.config import study_config
+
+    data = {
+        key: value for key, value in (columns | {"path": table and str(table)}).items() if value
+    }
+    if not base and "target" not in data:
+        raise click.UsageError("Name the column to predict with --target.")
+    return study_config(base, {"data": data}, parse_overrides(settings))
+
+
+@main.command()
+@click.argument("table", type=FILE)
+@column_options
+@click.option(
+    "--out", type=FOLDER, default="results", show_default=True, help="The folder for the results."
+)
+def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> None:
+    """Run the whole study on TABLE (CSV, Excel or Parquet).
+
+    \b
+    KEY=VALUE changes any setting of params.yaml. For example:
+      fewfit run loans.xlsx --target default --positive yes
+      fewfit run loans.csv --target default "run=[forward,lasso]" cutoff.cost_fn=5
+    """
+    config = _config({}, table, settings, columns)
+    from fewfit.files import file_digest
+    from fewfit.pipeline.publish import check_free, publish
+    from fewfit.study.whole import run_study
+    from fewfit.tables import read_data
+    from fewfit.tracking import Study, track
+
+    check_free(out)
+    publish(
+        *run_study(
+            read_data(config.data), config, file_digest(Path(config.data.path)), progress=True
+        ),
+        out,
+    )
+    click.echo((out / "summary.txt").read_text(encoding="utf-8"))
+    click.echo(f"Report: {out / 'report.html'}")
+    click.echo(
+        f'Score new rows: fewfit predict "{out / "models" / "recommended.json"}" TABLE --out scores.csv'
+    )
+    if config.tracking.enabled:
+        click.echo(track([Study(out, config.tracking.experiment)]))
+
+
+@main.command()
+@click.argument("folder", type=FOLDER, metavar="DIR")
+@click.option("--study", metavar="NAME", help="Start from an example, such as german_credit.")
+@click.option("--data", "table", type=FILE, metavar="TABLE", help="Start from your own table.")
+@column_options
+def init(
+    folder: Path, study: str | None, table: Path | None, settings: tuple[str, ...], **columns: Any
+) -> None:
+    """Make a DVC project in DIR. Nothing is overwritten.
+
+    \b
+      fewfit init credit --study german_credit
+      fewfit init churn --data customers.csv --target left --positive yes
+    """
+    if (study is None) == (table is None):
+        raise click.UsageError("Give either --study or --data.")
+    from fewfit.pipeline.project import describe_table, init_project
+    from fewfit.pipeline.template import TEMPLATE, preset_config
+
+    config, notes = (
+        _config(preset_config(study).model_dump() if study else {}, table, settings, columns),
+        [],
+    )
+    if table:
+        config, notes = describe_table(config)
+    notes += init_project(folder, config, table or TEMPLATE / config.data.path)
+    click.echo(
+        "\n".join(
+            [*notes, f"Made {folder}. Look over its params.yaml, then run `dvc repro` there."]
+        )
+    )
+
+
+@main.command()
+@click.argument("study")
+def use(study: str) -> None:
+    """Write a preset from conf/study into params.yaml. Your own edits are kept in a copy."""
+    from fewfit.pipeline.project import use_study
+
+    if backup := use_study(study):
+        click.echo(f"Your edited params.yaml is kept as {backup}.")
+    click.echo(f"params.yaml now holds {study}. Run `dvc repro`.")
+
+
+@main.command()
+@click.argument("model", type=FILE)
+@click.argument("table", type=FILE)
+@click.option("--out", type=FILE, required=True, help="The file to write: .csv or .parquet.")
+@click.option(
+    "--keep", multiple=True, metavar="NAME", help="Copy another column to the scores. Repeatable."
+)
+@click.option("--sheet", help="The Excel sheet, if not the first.")
+@click.option("--encoding", help="The character encoding, if detection fails.")
+@click.option(
+    "--decimal",
+    type=click.Choice([".", ","]),
+    help="The decimal mark, if the file leaves it ambiguous.",
+)
+def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **reading: Any) -> None:
+    """Score the rows of TABLE with MODEL, such as results/models/recommended.json."""
+    from fewfit.model import load_model
+    from fewfit.pipeline.scores import check_destination, write_scores
+    from fewfit.tables import read_table
+
+    check_destination(out, [model, table])
+    fitted = load_model(model)
+    scores = fitted.score(read_table(table, **reading), keep)
+    write_scores(scores, out)
+    click.echo(f"Wrote {len(scores):,} row(s) to {out}: {fitted.target}.")
+    if fitted.target.logistic:
+        positives = (scores["decision"] == fitted.target.positive).sum()
+        click.echo(f"{positives:,} reach the cutoff of {fitted.cutoff:.4g}.")
+    if "flags" in scores:
+        reasons = scores["flags"][scores["flags"] != ""].value_counts()
+        click.echo(f"{reasons.sum():,} row(s) are flagged:")
+        click.echo(
+            "\n".join(f"  {count:,} with {reason}" for reason, count in reasons.head(10).items())
+        )
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=5000, show_default=True)
+def ui(port: int) -> None:
+    """Open the MLflow UI on this folder's runs, at 127.0.0.1."""
+    from fewfit.errors import FewfitError
+    from fewfit.tracking.store import Store
+
+    store = Store()
+    if not store.remote and not store.database.exists():
+        raise FewfitError("There is no mlflow.db here. Run a study first, or go to its folder.")
+    sys.exit(store.serve(port))

@@ -1,0 +1,166 @@
+"""scikit-learn estimators over `select`. They take arrays, or DataFrames with text and gaps."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from fewfit.api import select_from
+from fewfit.dataset import Target
+from fewfit.intake import Observations
+from fewfit.labels import label_text
+
+
+class _Selecting(BaseEstimator):
+    """`method`, `criterion`, `categorical`, `force` and `options` are as for `fewfit.select`."""
+
+    def __init__(
+        self,
+        method: str = "forward",
+        *,
+        criterion: str | None = None,
+        categorical: Sequence[str] | None = None,
+        force: Sequence[str] | None = None,
+        options: dict[str, Any] | None = None,
+        random_state: int = 123,
+    ) -> None:
+        self.method = method
+        self.criterion = criterion
+        self.categorical = categorical
+        self.force = force
+        self.options = options
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            least = 3 if reset else 1
+            X = validate_data(
+                self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=least
+            )
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])])
+        return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
+
+    def _outcomes(self, y: Any) -> np.ndarray:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        return column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+
+    def _select(self, frame: pd.DataFrame, y: np.ndarray, classes: np.ndarray | None) -> None:
+        check_consistent_length(frame, y)
+        name = "y"
+        while name in frame:
+            name += "_"
+        target = (
+            Target(name)
+            if classes is None
+            else Target(name, label_text(classes[1]), label_text(classes[0]))
+        )
+        outcomes = (y if classes is None else y == classes[1]).astype(float)
+        options = {"categorical": self.categorical, "force": self.force, **(self.options or {})}
+        options |= {"criterion": self.criterion} if self.criterion else {}
+        if not hasattr(self, "feature_names_in_"):
+            options.setdefault("numeric", list(frame.columns))
+        rows = Observations(frame, target, outcomes, np.arange(1, len(y) + 1), [])
+        found = select_from(rows, self.method, self.random_state, options)
+        self.model_, self.terms_, self.score_, self.notes_ = (
+            found.model,
+            found.terms,
+            found.score,
+            found.notes,
+        )
+        self.support_ = frame.columns.isin(found.terms)
+        if found.model.projection is None:
+            in_units = found.model.coefficients / found.model.encoding.scales
+            self.coef_names_, self.coef_ = found.model.features, in_units
+            self.intercept_ = found.model.intercept - in_units @ found.model.encoding.centers
+
+    def _predictions(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.predict(self._frame(X, reset=False))
+
+
+class FewfitClassifier(ClassifierMixin, _Selecting):
+    """Logistic regression on selected variables. `predict` cuts at 0.5; `classes_[1]` is positive.
+
+    >>> import fewfit
+    >>> credit = fewfit.read_table("data/german_credit.csv")
+    >>> X, y = credit.drop(columns="good_bad"), credit["good_bad"]
+    >>> FewfitClassifier("forward", criterion="bic", categorical=["purpose"]).fit(X, y).terms_[:3]
+    ['checking', 'duration', 'history']
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        frame, y = self._frame(X, reset=True), self._outcomes(y)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) != 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
+            )
+        self._select(frame, y, self.classes_)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        positive = self._predictions(X)
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> np.ndarray:
+        called = self._predictions(X) >= 0.5
+        return self.classes_[called.astype(int)]
+
+
+class FewfitRegressor(RegressorMixin, _Selecting):
+    """Linear regression on selected variables."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._select(self._frame(X, reset=True), self._outcomes(y), None)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._predictions(X)
+
+
+class FewfitSelector(SelectorMixin, _Selecting):
+    """Keeps the selected columns, by logistic regression if y has two values and else by linear."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        frame, y = self._frame(X, reset=True), self._outcomes(y)
+        classes = np.unique(y)
+        self._select(frame, y, classes if len(classes) == 2 else None)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        if not isinstance(X, pd.DataFrame):
+            return super().transform(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return X.loc[:, self.get_support()]
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_

@@ -1,0 +1,1 @@
+"""The study on disk: stages, projects, sweeps and tracking."""

@@ -1,0 +1,114 @@
+"""Hydra multirun: each job runs the whole study in one process, into a folder of its own.
+
+Finished results are kept under their identity (data, settings and code), so a sweep that is run
+again, or resumed, computes only what is new.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+
+from fewfit.errors import FewfitError
+from fewfit.files import digest, file_digest, read_json, write_json
+from fewfit.fingerprint import code_digests
+from fewfit.pipeline.app import register_study
+from fewfit.pipeline.params import read_params
+from fewfit.pipeline.publish import write_report, write_results
+from fewfit.pipeline.sweep_summary import Job, summarise_sweep
+from fewfit.pipeline.template import TEMPLATE
+from fewfit.pipeline.terminal import without_tracebacks
+from fewfit.study.config import StudyConfig, study_config
+from fewfit.tracking import Study, track
+
+SWEEPS = Path("sweeps")
+FINISHED = SWEEPS / ".finished"
+
+
+def _finished_results(config: StudyConfig, report: bool) -> tuple[Path, bool]:
+    """The folder that holds this study's results, and whether it was there already."""
+    from fewfit.study.whole import run_study  # these import pandas, which the launcher can spare
+    from fewfit.tables import read_data
+
+    data = config.data
+    if not Path(data.path).exists() and (TEMPLATE / data.path).is_file():
+        data = data.model_copy(update={"path": str(TEMPLATE / data.path)})
+    data_hash = file_digest(Path(data.path))
+    folder = FINISHED / digest(data_hash, config.deciding_values(), code_digests(), report)
+    if folder.exists():
+        return folder, True
+    findings, models = run_study(read_data(data), config, data_hash)
+    FINISHED.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="partial-", dir=FINISHED) as aside:
+        results = Path(aside, "results")
+        write_results(findings, models, results)
+        if report:
+            write_report(findings, results)
+        with suppress(OSError):  # another sweep may have finished the same job first
+            results.rename(folder)
+    return folder, False
+
+
+def run_job(values: dict[str, Any]) -> None:
+    """A job that fails on its settings or data is recorded, and the others go on."""
+    hydra = HydraConfig.get()
+    folder = Path(hydra.runtime.output_dir)
+    overrides = dict(each.lstrip("+").partition("=")[::2] for each in hydra.overrides.task)
+    job: dict[str, Any] = {"number": hydra.job.num, "overrides": overrides}
+    try:
+        report = bool(values.pop("report"))
+        config = study_config(values)
+        results, job["reused"] = _finished_results(config, report)
+        shutil.copytree(results, folder, dirs_exist_ok=True)
+        job["tracking"] = config.tracking.model_dump()
+    except (FewfitError, FileNotFoundError) as error:
+        job["error"] = str(error)
+    write_json(folder / "job.json", job)
+    state = f"failed: {job['error']}" if "error" in job else "reused" if job["reused"] else "done"
+    print(f"Job {job['number']} ({' '.join(hydra.overrides.task)}): {state}", flush=True)
+
+
+def launch_sweep(main: Callable[[], None]) -> None:
+    """Run the jobs, then summarise them and log them to MLflow."""
+    name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
+    os.environ["FEWFIT_SWEEP"] = name
+    with without_tracebacks():
+        # Both are complete, so that any key can be overridden without Hydra's `+`.
+        register_study("params", study_config(read_params()).model_dump())
+        register_study("library_defaults", StudyConfig().model_dump())
+        main()
+        folder = SWEEPS / name
+        records = {path.parent: read_json(path) for path in folder.glob("*/job.json")}
+        done = sorted(
+            (path for path in records if "error" not in records[path]),
+            key=lambda path: records[path]["number"],
+        )
+        if done:
+            jobs = [
+                Job(records[path]["overrides"], read_json(path / "summary.json")) for path in done
+            ]
+            print(summarise_sweep(name, jobs, folder))
+            print(f"\nThis sweep's page: {folder / 'sweep.html'}")
+            studies = [
+                Study(
+                    path,
+                    records[path]["tracking"]["experiment"],
+                    name,
+                    records[path]["overrides"].get("study"),
+                )
+                for path in done
+                if records[path]["tracking"]["enabled"]
+            ]
+            if studies:
+                print(track(studies))
+                print(f"Filter for this sweep's runs: tags.`sweep.{name}` = 'true'")
+        if len(done) < len(records):
+            sys.exit(f"Error: {len(records) - len(done)} of {len(records)} jobs failed; see above.")

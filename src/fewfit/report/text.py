@@ -1,0 +1,105 @@
+"""How numbers, column names and the closing summary are written."""
+
+from typing import Any
+
+from fewfit.errors import listing
+from fewfit.files import Table, table_rows
+
+_TITLES = {
+    "cv": "CV", "aic": "AIC", "bic": "BIC", "cp": "Cp", "auc": "AUC", "rmse": "RMSE", "mae": "MAE",
+    "r2": "R²", "adj": "adjusted", "f1": "F1", "ks": "KS", "bcr": "BCR", "tpr": "TPR", "tnr": "TNR",
+    "tn": "TN", "fp": "FP", "fn": "FN", "tp": "TP", "se": "SE", "gvif": "GVIF", "dffits": "DFFITS",
+    "brier": "Brier", "cook": "Cook", "hat": "leverage", "mcfadden": "McFadden R²",
+    "nagelkerke": "Nagelkerke R²", "cox": "Cox-", "snell": "Snell R²",
+}  # fmt: skip
+NOTES_PRINTED = 40
+
+
+def title(key: str) -> str:
+    return " ".join(_TITLES.get(word, word) for word in key.split("_")).replace("- ", "-")
+
+
+def number(value: Any) -> str:
+    """A cell as text, with four significant digits or four decimals."""
+    if value is None or isinstance(value, bool):
+        return {None: "", True: "yes", False: "no"}[value]
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if not isinstance(value, float):
+        return str(value)
+    size = abs(value)
+    if size and not 1e-4 <= size < 1e12:
+        return f"{value:.2e}"
+    decimals = (
+        0
+        if size >= 1e5
+        else 2
+        if size >= 100
+        else 3
+        if size >= 10
+        else 4
+        if size >= 0.01 or not size
+        else 6
+    )
+    return f"{value:,.{decimals}f}"
+
+
+def text_table(table: Table) -> str:
+    lines = [
+        [title(key) for key in table],
+        *([number(cell) for cell in row.values()] for row in table_rows(table)),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    words = [isinstance(column[0], str) for column in table.values()]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if left else cell.rjust(width)
+            for cell, width, left in zip(line, widths, words, strict=True)
+        ).rstrip()
+        for line in lines
+    )
+
+
+def outcome(summary: dict[str, Any]) -> str:
+    target = summary["target"]
+    return (
+        f"the probability that {target['name']} = {target['positive']}"
+        if summary["family"] == "logistic"
+        else target["name"]
+    )
+
+
+def closing_summary(summary: dict[str, Any], comparison: Table) -> str:
+    second = "auc" if summary["family"] == "logistic" else "r2"
+    wanted = ("method", "variables", "verdict", "bic", summary["loss"], second)
+    best, rows, notes = (
+        summary["methods"][summary["recommended"]],
+        summary["rows"],
+        summary["notes"],
+    )
+    lines = [
+        f"Modelling {outcome(summary)}, with {rows['train']:,} training and {rows['test']:,} test rows."
+    ]
+    lines += notes[:NOTES_PRINTED]
+    lines += [f"... and {len(notes) - NOTES_PRINTED:,} more notes in summary.json."] * (
+        len(notes) > NOTES_PRINTED
+    )
+    lines += [
+        "",
+        text_table({key: column for key, column in comparison.items() if key.endswith(wanted)}),
+        "",
+    ]
+    lines += [
+        f"Skipped {name}: {own['reason']}"
+        for name, own in summary["methods"].items()
+        if own["status"] != "ok"
+    ]
+    lines += [
+        summary["recommendation"]["text"],
+        f"Variables: {listing(best['terms'], 40) or 'none'}",
+    ]
+    if "cutoff" in summary:
+        lines.append(
+            f"Cutoff: {number(best['cutoff'])} ({summary['cutoff']['rule']}, {summary['cutoff']['basis']})"
+        )
+    return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary["warnings"])]) + "\n"

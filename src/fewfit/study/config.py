@@ -1,0 +1,145 @@
+"""A study's settings, validated as a whole before any work starts."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from fewfit.assess.cutoffs import CutoffSettings
+from fewfit.errors import FewfitError, suggestion
+from fewfit.methods import DEFAULT_METHODS, MethodOptions, options_for
+from fewfit.settings import DataSettings, Settings, Text, Texts, validated
+
+# A method's name becomes a file name, a DVC stage name and a word in a shell command.
+_METHOD_NAME = re.compile(r"[a-z][a-z0-9_]*")
+
+
+class SplitSettings(Settings):
+    kind: Literal["random", "head", "group", "time", "rows", "none"] = "random"
+    """random (stratified), head, group, time, rows, or none to train on every row."""
+    train: int | float = Field(0.7, gt=0)
+    """The training rows, as a count or a share."""
+    column: Text | None = None
+    """For group and time: the column that holds them."""
+    rows: list[int] | Text | None = None
+    """For rows: the training rows, counted from 1, as a list or as '1-5,8'."""
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if (self.kind in ("group", "time")) != (self.column is not None):
+            raise ValueError(
+                "kind: group and kind: time need a column, and a column needs one of them."
+            )
+        if self.kind == "rows" and not self.rows:
+            raise ValueError("kind: rows needs rows.")
+        if isinstance(self.rows, str) and not re.fullmatch(
+            r"\d+(-\d+)?(, ?\d+(-\d+)?)*", self.rows
+        ):
+            raise ValueError("rows must look like '1-5,8'.")
+        if self.train > 1 and self.train % 1:
+            raise ValueError("train must be a whole number of rows, or a share up to 1.")
+        return self
+
+
+class ResamplingSettings(Settings):
+    kind: Literal["cv", "bootstrap", "none"] = "cv"
+    """cv, bootstrap or none. Every method is rerun whole in each resample."""
+    folds: int = Field(10, ge=2)
+    """Folds, for cv."""
+    repeats: int = Field(1, ge=1)
+    """Times to repeat those folds."""
+    bootstraps: int = Field(25, ge=2)
+    """Resamples, for bootstrap."""
+
+
+class ComputeSettings(Settings):
+    workers: int | None = Field(None, ge=1)
+    """Threads for the resamples. Unset: one per core. Results do not depend on it."""
+    scheduler: str | None = None
+    """A Dask scheduler to run resamples on, such as tcp://127.0.0.1:8786."""
+
+
+class TrackingSettings(Settings):
+    enabled: bool = True
+    """Whether to log to MLflow."""
+    experiment: Text = Field("fewfit", min_length=1)
+    """The MLflow experiment."""
+
+
+class StudyConfig(Settings):
+    seed: int = Field(123, ge=0)
+    """Decides the split, the resamples and every random search."""
+    data: DataSettings = Field(default_factory=DataSettings)
+    split: SplitSettings = Field(default_factory=SplitSettings)
+    resampling: ResamplingSettings = Field(default_factory=ResamplingSettings)
+    cutoff: CutoffSettings = Field(default_factory=CutoffSettings)
+    run: Texts = Field(list(DEFAULT_METHODS), min_length=1)
+    """The entries of methods to run."""
+    methods: dict[str, dict[str, Any]] = Field({}, validate_default=True)
+    """Add an entry, say forward_bic, and list it under run."""
+    compute: ComputeSettings = Field(default_factory=ComputeSettings)
+    tracking: TrackingSettings = Field(default_factory=TrackingSettings)
+
+    @field_validator("methods")
+    @classmethod
+    def _with_every_option(cls, given: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        for name in given:
+            if not _METHOD_NAME.fullmatch(name) or name == "recommended":
+                raise ValueError(
+                    f"'{name}' cannot name a method. Use lower-case letters, digits and _."
+                )
+        return {
+            name: options_for(name, given.get(name, {})).model_dump()
+            for name in DEFAULT_METHODS | given
+        }
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for name in self.run:
+            if name not in self.methods:
+                raise ValueError(
+                    f"run: '{name}' has no entry under methods. {suggestion(name, self.methods)}"
+                )
+            if self.run.count(name) > 1:
+                raise ValueError(f"run: '{name}' is listed twice.")
+        shuffled = self.resampling.kind == "bootstrap" or self.resampling.repeats > 1
+        if self.split.kind == "time" and shuffled:
+            raise ValueError(
+                "A time split keeps rows in order, so resampling must be cv with one repeat, or none."
+            )
+        return self
+
+    def options(self, name: str) -> MethodOptions:
+        return options_for(name, self.methods[name])
+
+    def deciding_values(self) -> dict[str, Any]:
+        """The settings that can change a result."""
+        values = self.model_dump(exclude={"compute", "tracking"})
+        return values | {"methods": {name: self.methods[name] for name in self.run}}
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes`, whose keys may be dotted paths."""
+    result = dict(base)
+    for path, value in changes.items():
+        key, _, rest = str(path).partition(".")
+        change = {rest: value} if rest else value
+        inner = result.get(key)
+        result[key] = (
+            merged(inner if isinstance(inner, Mapping) else {}, change)
+            if isinstance(change, Mapping)
+            else change
+        )
+    return result
+
+
+def study_config(*layers: Mapping[str, Any]) -> StudyConfig:
+    """The library's defaults, changed by each layer in turn."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        values = merged(values, layer)
+    config = validated(StudyConfig, values)
+    if not config.data.target:
+        raise FewfitError("data.target is not set. Name the column to predict.")
+    return config

@@ -1,0 +1,84 @@
+"""The diagnostics of one fitted model, as figures and tables of bounded size."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from fewfit.assess import calibration
+from fewfit.assess.influence import Influence, inflation
+from fewfit.dataset import spread_rows
+from fewfit.files import Table, stacked
+from fewfit.inference import Inference
+
+ROWS_LISTED = 5000
+ROWS_DRAWN = 600
+CELLS_LISTED = 200_000
+MOST_PARAMETERS = 1000
+
+
+def diagnose(
+    inference: Inference, scored: dict[str, tuple[np.ndarray, np.ndarray]], row_names: np.ndarray
+) -> tuple[dict[str, Any], dict[str, Table]]:
+    """`scored` holds outcomes and predictions by the kind of rows that they are for."""
+    y, logistic = inference.train.y, inference.logistic
+    figures: dict[str, Any] = {
+        "calibration_slope": {
+            rows: calibration.calibration_slope(*pair, logistic) for rows, pair in scored.items()
+        }
+    }
+    tables = {
+        "calibration": stacked(
+            "rows", {rows: calibration.deciles(*pair) for rows, pair in scored.items()}
+        )
+    }
+    if logistic:
+        figures["hosmer_lemeshow"] = calibration.hosmer_lemeshow(y, inference.fitted)
+        tables["hosmer_lemeshow"] = calibration.deciles(y, inference.fitted)
+        if inference.model.size > 1:
+            figures["events_per_parameter"] = min(y.sum(), len(y) - y.sum()) / (
+                inference.model.size - 1
+            )
+    if len(inference.estimated) < min(len(y) - 1, MOST_PARAMETERS):
+        influence = Influence(inference)
+        figures["leverage"] = {
+            "limit": influence.hat_limit,
+            "flagged": int(influence.high_leverage.sum()),
+        }
+        figures["cook"] = {"limit": influence.cook_limit, "flagged": int(influence.high_cook.sum())}
+        tables |= _row_tables(inference, influence, row_names)
+        if len(inference.estimated) > 1:
+            tables["vif"] = inflation(inference)
+    return figures, tables
+
+
+def _row_tables(
+    inference: Inference, influence: Influence, row_names: np.ndarray
+) -> dict[str, Table]:
+    """`influence` lists flagged rows first, by Cook's distance; `residuals` is a sample to draw."""
+    count, numbers = len(inference.train), inference.train.row_numbers
+
+    def on_rows(rows: np.ndarray) -> Table:
+        names = {"name": row_names[rows]} if len(row_names) else {}
+        return {
+            "row": numbers[rows],
+            **names,
+            **{key: values[rows] for key, values in influence.columns.items()},
+        }
+
+    flagged = influence.high_leverage | influence.high_cook
+    # Cook's distance is undefined for a row that fits itself exactly, the most influential kind.
+    cook = np.nan_to_num(influence.columns["cook"], nan=np.inf)
+    listed = np.lexsort((-cook, ~flagged))[
+        : min(ROWS_LISTED, CELLS_LISTED // len(inference.estimated))
+    ]
+    drawn = np.union1d(spread_rows(count, ROWS_DRAWN), listed[:20])
+    ranks = influence.columns["standardised"].argsort().argsort()[drawn]
+    flags = {
+        "high_leverage": influence.high_leverage[listed],
+        "high_cook": influence.high_cook[listed],
+    }
+    return {
+        "influence": on_rows(listed) | flags | influence.dfbetas(listed),
+        "residuals": on_rows(drawn) | {"normal_quantile": special.ndtri((ranks + 0.5) / count)},
+    }

@@ -1,0 +1,253 @@
+"""The evaluate step: metrics out of fold and on test rows, stability, and the recommendation.
+
+Test rows are only reported on. The verdict comes from the training rows alone.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fewfit.assess import comparison, roc, variables
+from fewfit.errors import FewfitError
+from fewfit.files import Table, stacked, table_of
+from fewfit.inference import Inference
+from fewfit.metrics import Metrics, measure
+from fewfit.selection import Selection
+from fewfit.study import wording
+from fewfit.study.config import StudyConfig
+from fewfit.study.diagnose import diagnose
+from fewfit.study.records import Findings, MethodRun, Split
+from fewfit.study.resampling import resamples
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Each finished method's predictions for the training and the test rows."""
+
+    train: dict[str, np.ndarray]
+    test: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A study's fitted methods, with what the later steps need to judge them."""
+
+    config: StudyConfig
+    split: Split
+    runs: dict[str, MethodRun]
+
+    @cached_property
+    def selections(self) -> dict[str, Selection]:
+        return {name: run.selection for name, run in self.runs.items() if run.selection}
+
+    @cached_property
+    def _layout(self) -> list[tuple[np.ndarray, int, float]]:
+        pairs = resamples(self.split.train, self.config.resampling, self.config.seed)
+        return [(rest, len(own), float(self.split.train.y[own].mean())) for own, rest in pairs]
+
+    @property
+    def held_out(self) -> list[np.ndarray]:
+        return [rest for rest, _, _ in self._layout]
+
+    @property
+    def held_out_ratio(self) -> float:
+        return float(np.mean([len(rest) / count for rest, count, _ in self._layout]))
+
+    def fold_metrics(self, name: str | None) -> list[Metrics]:
+        """Each resample's metrics for a method, or for the intercept alone."""
+        train = self.split.train
+        if name is None:
+            predictions = [np.full(len(rest), mean) for rest, _, mean in self._layout]
+        else:
+            predictions = [fit.held_out for fit in self.runs[name].resamples]
+        pairs = zip(self.held_out, predictions, strict=True)
+        return [measure(train.y[rest], own, train.target.logistic) for rest, own in pairs]
+
+    def tuning_rows(self, name: str, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        """Outcomes and predictions on training rows: out of fold, unless there are no resamples."""
+        if not self.held_out:
+            return self.split.train.y, predictions.train[name]
+        pooled = np.concatenate([fit.held_out for fit in self.runs[name].resamples])
+        return self.split.train.y[np.concatenate(self.held_out)], pooled
+
+
+def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
+    split, target = evidence.split, evidence.split.train.target
+    if not evidence.selections:
+        reasons = (f"{name}: {run.reason}" for name, run in evidence.runs.items())
+        raise FewfitError("\n".join(["No method can run on this table.", *reasons]))
+    methods: dict[str, Any] = {
+        name: {"status": "skipped", "reason": run.reason} for name, run in evidence.runs.items()
+    }
+    tables: dict[str, Table] = {}
+    predictions, inferences = Predictions({}, {}), {}
+    for name, selection in evidence.selections.items():
+        inferences[name] = inference = Inference(selection.model, split.train)
+        predictions.train[name] = inference.fitted
+        predictions.test[name] = selection.model.predict_rows(split.test)
+        methods[name] = _describe(evidence, name, inference, predictions)
+        tables[f"{name}/coefficients"] = inference.coefficients()
+        tables |= {f"{name}/{key}": table for key, table in selection.tables.items()}
+        if target.logistic:
+            tables[f"{name}/histogram"] = _histogram(split.train.y, inference.fitted)
+
+    summary: dict[str, Any] = {
+        "family": "logistic" if target.logistic else "linear",
+        "target": vars(target),
+        "rows": {"train": len(split.train), "test": len(split.test)},
+        "positives": {"train": int(split.train.y.sum()), "test": int(split.test.y.sum())}
+        if target.logistic
+        else None,
+        "variables": split.encoding.names,
+        "resamples": len(evidence.held_out),
+        "loss": "log_loss" if target.logistic else "rmse",
+        "notes": split.notes,
+        "warnings": variables.possible_leaks(split.train),
+        "methods": methods,
+    }
+    findings = Findings(summary, tables)
+    if evidence.held_out:
+        verdict = _compare_resampled(evidence, findings)
+    else:
+        sizes = {name: len(selection.terms) for name, selection in evidence.selections.items()}
+        bics = {name: methods[name]["fit"]["bic"] for name in sizes}
+        verdict = comparison.judge_in_sample(
+            bics, methods[next(iter(sizes))]["fit"]["null_bic"], sizes
+        )
+    summary["recommended"] = verdict.recommended
+    summary["recommendation"] = {
+        "basis": "out of fold" if evidence.held_out else "training BIC",
+        "best": verdict.best,
+        "tied": verdict.tied,
+        "found_signal": verdict.best in verdict.beats_intercept,
+        "text": wording.recommendation(verdict, summary),
+    }
+    summary["warnings"] += [
+        f"{verdict.recommended}: {each}" for each in methods[verdict.recommended]["warnings"]
+    ]
+    tables["variables"] = _by_variable(summary["variables"], {
+        name: dict.fromkeys(selection.terms, 1) for name, selection in evidence.selections.items()
+    })  # fmt: skip
+    if target.logistic:
+        _add_roc(evidence, predictions, findings)
+    else:
+        tables["shapes"] = variables.shapes(split.train)
+    fulls = [name for name in inferences if evidence.config.methods[name]["kind"] == "full"]
+    for name in dict.fromkeys([verdict.recommended, *fulls[:1]]):
+        scored = {
+            "out of fold" if evidence.held_out else "training": evidence.tuning_rows(
+                name, predictions
+            )
+        }
+        scored |= {"test": (split.test.y, predictions.test[name])} if len(split.test) else {}
+        methods[name]["diagnostics"], own = diagnose(inferences[name], scored, split.row_names)
+        tables |= {f"{name}/{key}": table for key, table in own.items()}
+    return findings, predictions
+
+
+def _describe(
+    evidence: Evidence, name: str, inference: Inference, predictions: Predictions
+) -> dict[str, Any]:
+    selection, split, logistic = evidence.selections[name], evidence.split, inference.logistic
+    fits = evidence.runs[name].resamples
+    seen = Counter(topic for fit in fits for topic in wording.topics(fit.warnings))
+    return {
+        "status": "ok",
+        "terms": selection.terms,
+        "criterion": selection.criterion,
+        "score": selection.score,
+        "estimation": selection.model.estimation,
+        "details": selection.details,
+        "warnings": selection.warnings
+        + [f"In {n} of {len(fits)} resamples, {topic}." for topic, n in seen.items()],
+        "notes": selection.notes,
+        "fit": inference.statistics(),
+        "train": measure(split.train.y, predictions.train[name], logistic),
+        "test": measure(split.test.y, predictions.test[name], logistic)
+        if len(split.test)
+        else None,
+        "resampled": None,
+        "cutoff": None,
+        "at_cutoff": None,
+    }
+
+
+def _histogram(y: np.ndarray, p: np.ndarray) -> Table:
+    edges = np.linspace(0, 1, 21)
+    negative, positive = (np.histogram(p[y == outcome], edges)[0] for outcome in (0, 1))
+    return {"from": edges[:-1], "to": edges[1:], "negative": negative, "positive": positive}
+
+
+def _by_variable(names: list[str], values: dict[str, dict[str, Any]]) -> Table:
+    """A variable-by-method table, with the most often chosen variables first."""
+    ordered = sorted(names, key=lambda term: -sum(own.get(term, 0) for own in values.values()))
+    return {"Variable": ordered} | {
+        name: [own.get(term, 0) for term in ordered] for name, own in values.items()
+    }
+
+
+def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Verdict:
+    summary, ratio = findings.summary, evidence.held_out_ratio
+    methods, loss = summary["methods"], summary["loss"]
+    folds = {name: evidence.fold_metrics(name) for name in evidence.selections}
+    baseline = evidence.fold_metrics(None)
+    verdict = comparison.judge_resampled(
+        {name: np.array([fold[loss] for fold in own]) for name, own in folds.items()},
+        np.array([fold[loss] for fold in baseline]),
+        {name: len(selection.terms) for name, selection in evidence.selections.items()},
+        ratio,
+    )
+    summary["intercept_alone"] = comparison.summarise(baseline, ratio)[0]
+    shares, rows = {}, []
+    for name, own in folds.items():
+        method = methods[name]
+        method["resampled"], method["intervals"] = comparison.summarise(own, ratio)
+        method["difference"] = vars(verdict.differences[name])
+        picked = [fit.terms for fit in evidence.runs[name].resamples]
+        shares[name], method["stability"] = comparison.stability(method["terms"], picked)
+        for metric, (low, high) in method["intervals"].items():
+            gaps = [
+                mine[metric] - best[metric]
+                for mine, best in zip(own, folds[verdict.best], strict=True)
+            ]
+            gap = comparison.corrected_interval(gaps, ratio)
+            rows.append({
+                "method": name, "metric": metric, "mean": method["resampled"][metric], "low": low, "high": high,
+                "minus_best": gap.mean, "minus_best_low": gap.low, "minus_best_high": gap.high,
+            })  # fmt: skip
+    findings.tables["resampled"] = table_of(rows)
+    findings.tables["folds"] = table_of(
+        [
+            {"method": name, "resample": i + 1, **fold}
+            for name, own in folds.items()
+            for i, fold in enumerate(own)
+        ]
+    )
+    findings.tables["selection_frequency"] = _by_variable(summary["variables"], shares)
+    return verdict
+
+
+def _add_roc(evidence: Evidence, predictions: Predictions, findings: Findings) -> None:
+    """Curves and DeLong's tests on the test rows; without enough of those, curves on training rows."""
+    y, summary = evidence.split.test.y, findings.summary
+    tested = min(y.sum(), len(y) - y.sum()) >= 2
+    summary["roc_rows"] = "test" if tested else "out-of-fold" if evidence.held_out else "training"
+    scored = {
+        n: (y, p) if tested else evidence.tuning_rows(n, predictions)
+        for n, p in predictions.test.items()
+    }
+    findings.tables["roc"] = stacked(
+        "method", {name: roc.roc_curve(*pair) for name, pair in scored.items()}
+    )
+    if tested:
+        shares = {name: roc.placements(*pair) for name, pair in scored.items()}
+        against = shares[summary["recommended"]]
+        findings.tables["test_auc"] = table_of(
+            [
+                {"method": name, **roc.auc_interval(own), **roc.paired_test(own, against)}
+                for name, own in shares.items()
+            ]
+        )

@@ -1,0 +1,98 @@
+"""The split step: hold out test rows, then decide from the training rows what each column is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewfit import columns, splits
+from fewfit.design import make_design
+from fewfit.errors import FewfitError
+from fewfit.intake import Observations, build_dataset, learn_schema, notes_on_gaps
+from fewfit.labels import find_columns, label_text
+from fewfit.study.config import SplitSettings, StudyConfig
+from fewfit.study.records import Split
+from fewfit.study.resampling import resamples
+
+
+def _listed_rows(listed: list[int] | str, row_numbers: np.ndarray) -> np.ndarray:
+    ranges = [
+        str(part).split("-") for part in (listed.split(",") if isinstance(listed, str) else listed)
+    ]
+    marked = np.zeros(row_numbers[-1] + 1, bool)
+    for ends in ranges:
+        if not ends[0] or not 1 <= int(ends[0]) <= int(ends[-1]) <= row_numbers[-1]:
+            raise FewfitError(
+                f"split.rows: '{'-'.join(ends)}' is not within rows 1 to {row_numbers[-1]:,}."
+            )
+        marked[int(ends[0]) : int(ends[-1]) + 1] = True
+    return marked[row_numbers]
+
+
+def _training_rows(
+    rows: Observations, split: SplitSettings, ranks: np.ndarray | None, seed: int
+) -> np.ndarray:
+    total = len(rows.y)
+    if split.kind == "none":
+        return np.ones(total, bool)
+    if split.kind == "rows":
+        return _listed_rows(split.rows or [], rows.row_numbers)
+    count = max(1, round(split.train * total) if split.train <= 1 else int(split.train))
+    if count > total:
+        raise FewfitError(f"split.train asks for {count:,} rows, but the table has {total:,}.")
+    if split.kind == "head":
+        return np.arange(total) < count
+    if split.kind == "time" and ranks is not None:
+        return splits.time_holdout(ranks, count)
+    return splits.random_holdout(
+        rows.y, rows.target.logistic, count, ranks, np.random.default_rng([seed, 0])
+    )
+
+
+def _ranks(rows: Observations, split: SplitSettings, column: str) -> np.ndarray:
+    if split.kind == "time":
+        return columns.as_time_ranks(rows.frame[column])
+    codes, groups = columns.as_levels(rows.frame[column])
+    if "" in groups:
+        empty = columns.cells_at(rows.frame[column], codes == groups.index(""), rows.row_numbers)
+        raise FewfitError(f"split.column: '{column}' is empty in {empty}. Give every row a group.")
+    return codes
+
+
+def split_rows(rows: Observations, config: StudyConfig) -> Split:
+    column = ranks = None
+    if config.split.column is not None:
+        (column,) = find_columns([config.split.column], rows.frame.columns, "split.column")
+        ranks = _ranks(rows, config.split, column)
+    trains = _training_rows(rows, config.split, ranks, config.seed)
+    train_rows, test_rows = rows.on_rows(trains.nonzero()[0]), rows.on_rows((~trains).nonzero()[0])
+    schema, notes = learn_schema(train_rows, config.data, column)
+    train, kept = build_dataset(train_rows, schema, config.data)
+    test, _ = build_dataset(test_rows, schema, config.data)
+    if ranks is not None:
+        own = np.unique(ranks[trains][kept], return_inverse=True)[1]
+        train = (
+            replace(train, times=own) if config.split.kind == "time" else replace(train, groups=own)
+        )
+
+    design = make_design(train)
+    notes = [*rows.notes, *notes, *notes_on_gaps(train_rows, train, "training"), *design.notes]
+    notes += notes_on_gaps(test_rows, test, "test")
+    notes += [
+        f"{flagged.sum():,} test row(s) with {reason}."
+        for reason, flagged in design.encoding.flags(test)
+        if "not seen" in reason and flagged.any()
+    ]
+    count, settings = (
+        sum(1 for _ in resamples(train, config.resampling, config.seed)),
+        config.resampling,
+    )
+    if settings.kind == "cv" and count < settings.folds * settings.repeats:
+        notes.append(
+            f"Used {count // settings.repeats} folds, not {settings.folds}: there are too few events, "
+            "groups or times for more."
+        )
+    names = (
+        train_rows.frame[schema.identifiers[0]].iloc[kept].tolist() if schema.identifiers else []
+    )
+    row_names = np.array([label_text(name)[:40] for name in names], str)
+    return Split(train, test, design.encoding, row_names, notes)

@@ -1,0 +1,85 @@
+"""Where resamples run: in this thread, on local threads, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from fewfit.dataset import Dataset
+from fewfit.engine.threads import available_threads
+from fewfit.errors import FewfitError
+from fewfit.fingerprint import code_digests
+from fewfit.study.config import ComputeSettings
+
+# Shorter tasks spend their time in the interpreter, where threads only get in each other's way.
+SECONDS_WORTH_THREADS = 0.03
+
+# Maps a function over argument tuples, given how many seconds one call is likely to take.
+Mapper = Callable[[Callable[..., Any], list[tuple[Any, ...]], float], list[Any]]
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context in which BLAS adds in one fixed order, so that no result depends on the cores."""
+    return _pools().limit(limits=1, user_api="blas")
+
+
+def prepare_worker() -> dict[str, str]:
+    one_blas_thread()
+    return code_digests()
+
+
+@contextmanager
+def workers(compute: ComputeSettings, train: Dataset) -> Iterator[Mapper]:
+    threads = compute.workers or available_threads()
+
+    def mapper(
+        function: Callable[..., Any], tasks: list[tuple[Any, ...]], seconds: float
+    ) -> list[Any]:
+        if not compute.scheduler and (threads == 1 or seconds < SECONDS_WORTH_THREADS):
+            return [function(*task) for task in tasks]
+        from joblib import Parallel, delayed  # slow to import
+
+        pool = (
+            Parallel(-1, batch_size=1)
+            if compute.scheduler
+            else Parallel(threads, backend="threading")
+        )
+        return list(pool(delayed(function)(*task) for task in tasks))
+
+    with ExitStack() as stack:
+        stack.enter_context(one_blas_thread())
+        if compute.scheduler:
+            _join_cluster(stack, compute.scheduler, train)
+        yield mapper
+
+
+def _join_cluster(stack: ExitStack, address: str, train: Dataset) -> None:
+    """Make joblib use the cluster, after sending each worker the training rows."""
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise FewfitError(
+            "compute.scheduler needs Dask. Install fewfit with its dask extra."
+        ) from None
+    try:
+        client = stack.enter_context(Client(address, timeout=5))
+        client.wait_for_workers(1, timeout=20)
+    except (OSError, ValueError) as error:
+        raise FewfitError(
+            f"compute.scheduler: no Dask cluster is ready at {address} ({error})."
+        ) from None
+    for worker, digests in client.run(prepare_worker, on_error="return").items():
+        if digests != code_digests():
+            raise FewfitError(
+                f"The Dask worker {worker} lacks this very version of fewfit. Install it there."
+            )
+    stack.enter_context(parallel_config(backend="dask", scatter=[train]))

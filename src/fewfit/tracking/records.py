@@ -1,0 +1,136 @@
+"""What a results folder contributes to MLflow: one record per finished method."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fewfit.files import digest, read_json
+
+COEFFICIENTS_AS_METRICS = 100
+LONGEST_VALUE = 5000
+# Each history table, and its columns that become stepped metrics.
+HISTORIES = {
+    "steps": ("criterion", "deviance"),
+    "generations": ("best", "mean"),
+    "path": ("cv_loss", "lambda"),
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """A results folder. `sweep` and `preset` are set for a sweep's jobs."""
+
+    folder: Path
+    experiment: str
+    sweep: str | None = None
+    preset: str | None = None
+
+    def files(self) -> list[Path]:
+        patterns = ("summary.json", "report.html", "models/*.json", "tables/**/*.csv")
+        return [
+            path.relative_to(self.folder)
+            for pattern in patterns
+            for path in self.folder.glob(pattern)
+        ]
+
+
+@dataclass(frozen=True)
+class Record:
+    """`key` identifies the run: the data, the settings that reach this method, and its code."""
+
+    name: str
+    key: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    metrics: list[tuple[str, float, int]]
+
+
+def _text(value: Any) -> str:
+    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[
+        :LONGEST_VALUE
+    ]
+
+
+def _read_rows(path: Path) -> list[dict[str, str]]:
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def _metrics(method: dict[str, Any], tables: Path) -> list[tuple[str, float, int]]:
+    groups = {
+        "cv": "resampled", "cv_at_cutoff": "resampled_at_cutoff", "train": "train", "test": "test",
+        "test_at_cutoff": "at_cutoff", "fit": "fit", "stability": "stability",
+    }  # fmt: skip
+    values = {
+        "variables": len(method["terms"]),
+        "score": method["score"],
+        "cutoff": method["cutoff"],
+    }
+    values |= {
+        f"{label}_{key}": value
+        for label, part in groups.items()
+        for key, value in (method.get(part) or {}).items()
+    }
+    coefficients = sorted(
+        _read_rows(tables / "coefficients.csv"), key=lambda row: -abs(float(row["standardised"]))
+    )
+    for row in coefficients[:COEFFICIENTS_AS_METRICS]:
+        # Keys allow few characters. The true names are in the coefficients.csv artifact.
+        key = "coef_" + re.sub(r"\W+", "_", row["name"]).strip("_")[:200]
+        while key in values:
+            key += "_"
+        values[key] = float(row["estimate"])
+    metrics = [(key, float(value), 0) for key, value in values.items() if value is not None]
+    for table, columns in HISTORIES.items():
+        for step, row in enumerate(_read_rows(tables / f"{table}.csv")):
+            metrics += [
+                (f"search_{column}", float(row[column]), step) for column in columns if row[column]
+            ]
+    return metrics
+
+
+def records(study: Study) -> Iterator[Record]:
+    summary = read_json(study.folder / "summary.json")
+    config, code = summary["config"], summary["code"]
+    shared = {
+        f"{part}.{key}": value
+        for part in ("data", "split", "resampling", "cutoff")
+        for key, value in config[part].items()
+    }
+    shared |= {"seed": config["seed"], "data_hash": summary["data_hash"]}
+    for name, method in summary["methods"].items():
+        if method["status"] != "ok":
+            continue
+        options = config["methods"][name]
+        params = {
+            "method": name,
+            **shared,
+            **options,
+            **{f"methods.{name}.{key}": value for key, value in options.items()},
+        }
+        tags = {
+            "terms": ", ".join(method["terms"]),
+            "target": summary["target"]["name"],
+            "positive_class": summary["target"]["positive"],
+            "recommended": name == summary["recommended"],
+        }
+        if study.sweep:
+            tags |= {"sweep": study.sweep, f"sweep.{study.sweep}": True}
+        yield Record(
+            name,
+            digest(params, code["assess"], code[f"kind.{options['kind']}"]),
+            {
+                key: _text(value)
+                for key, value in (
+                    params | ({"study": study.preset} if study.preset else {})
+                ).items()
+            },
+            {key: _text(value) for key, value in tags.items()},
+            _metrics(method, study.folder / "tables" / name),
+        )
