@@ -34,7 +34,7 @@ by_leaps <- function() {
 }
 
 by_lmselect <- function() {
-  list(terms = I(setdiff(variable.names(lmSubsets::lmSelect(x, y, penalty = "AIC")), "(Intercept)")))
+  list(terms = I(setdiff(variable.names(lmSubsets::lmSelect(y ~ ., data, penalty = "AIC")), "(Intercept)")))
 }
 
 by_ga <- function() {

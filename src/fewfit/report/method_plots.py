@@ -159,6 +159,7 @@ _CHARTS: dict[str, Callable[[Tables, Method], Markup | None]] = {
 }
 
 
-def evidence(tables: Tables, method: Method) -> list[Markup]:
-    drawn = (draw(tables, method) for key, draw in _CHARTS.items() if key in tables)
+def evidence(tables: Tables, method: Method, with_histogram: bool) -> list[Markup]:
+    keys = [key for key in _CHARTS if key in tables and (with_histogram or key != "histogram")]
+    drawn = (_CHARTS[key](tables, method) for key in keys)
     return [each for each in drawn if each]

@@ -18,7 +18,8 @@ def _environment() -> Environment:
         trim_blocks=True, lstrip_blocks=True,
     )  # fmt: skip
     environment.filters |= {
-        "number": text.number, "heading": text.title, "rows": table_rows, "as_table": table_of, "where": rows_where,
+        "number": text.number, "cells": text.cells,
+        "heading": text.title, "rows": table_rows, "as_table": table_of, "where": rows_where,
         "member_of": lambda item, items: int(item in items),
     }  # fmt: skip
     environment.globals |= {"plots": study_plots, "evidence": method_plots.evidence}
@@ -36,10 +37,22 @@ def study_page(summary: dict[str, Any], tables: dict[str, Table]) -> str:
         for key, value in (summary["config"] | summary["config"]["methods"]).items()
         if key != "methods"
     )
+    # Methods often agree. A model is printed once, under the first method that found it.
+    firsts: dict[str, str] = {}
+    same_as = {
+        name: firsts.setdefault(str(text.cells(mine["coefficients"], precise=True)), name)
+        for name, mine in own.items()
+        if mine
+    }
     with chart_style():
         template = _environment().get_template("study.html")
         return template.render(
-            s=summary, t=tables, own=own, config=config, outcome=text.outcome(summary)
+            s=summary,
+            t=tables,
+            own=own,
+            same_as=same_as,
+            config=config,
+            outcome=text.outcome(summary),
         )
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewfit.errors import listing
-from fewfit.files import Table, table_rows
+from fewfit.files import Table
 
 _TITLES = {
     "cv": "CV", "aic": "AIC", "bic": "BIC", "cp": "Cp", "auc": "AUC", "rmse": "RMSE", "mae": "MAE",
@@ -44,10 +44,29 @@ def number(value: Any) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def aligned(column: list[Any]) -> list[str]:
+    """A column's cells with one number of decimals, set by its largest value."""
+    largest = max((abs(cell) for cell in column if isinstance(cell, float)), default=0.0)
+    if not 1e-3 <= largest < 1e12:
+        return [number(cell) for cell in column]
+    decimals = min(4, len(number(largest).partition(".")[2]))
+    return [
+        f"{cell:z,.{decimals}f}" if isinstance(cell, float) else number(cell) for cell in column
+    ]
+
+
+def cells(table: Table, precise: bool = False) -> Table:
+    """The table as text. P-values, and every cell if `precise`, keep their own significant digits."""
+    return {
+        key: [number(cell) for cell in column] if precise or key == "p" else aligned(column)
+        for key, column in table.items()
+    }
+
+
 def text_table(table: Table) -> str:
     lines = [
         [title(key) for key in table],
-        *([number(cell) for cell in row.values()] for row in table_rows(table)),
+        *zip(*cells(table).values(), strict=True),
     ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     words = [isinstance(column[0], str) for column in table.values()]
