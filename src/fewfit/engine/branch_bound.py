@@ -133,6 +133,23 @@ class Tree:
         )
 
 
+def quick_incumbent(scorer: Scorer) -> Fit:
+    """Backward elimination on the full model's quadratic, with one real fit at the end."""
+    problem, full = scorer.problem, scorer.full_fit()
+    if scorer.separated(full):
+        return full
+    places = problem.starts[:-1]
+    singles = (~problem.forced & ~problem.entangled & (problem.widths == 1)).nonzero()[0]
+    order, rises = singles.copy(), np.empty(len(singles))
+    inverse = scorer.expansion(full).inverse.copy()
+    kernels.eliminate(inverse, full.beta.copy(), full.columns.searchsorted(places), order, rises)
+    deviances = full.deviance + np.append(0, rises.cumsum())
+    dropped = scorer.criterion(deviances, full.size - np.arange(len(deviances))).argmin()
+    terms = full.terms.copy()
+    terms[order[:dropped]] = False
+    return scorer.fit(terms, full)
+
+
 def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
     """Offer `leaders` every subset that could matter.
 

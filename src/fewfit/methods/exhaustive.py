@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from fewfit.design import Design
-from fewfit.engine.branch_bound import Leaders, search_subsets
+from fewfit.engine.branch_bound import Leaders, quick_incumbent, search_subsets
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.scorer import Scorer
@@ -56,10 +56,13 @@ def _table(scorer: Scorer, fits: Iterable[Fit], names: list[str]) -> Table:
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     scorer = options.scorer(design.problem)
-    scorer.full_fit()
-    known = walk_by_criterion(scorer, scorer.smallest_fit(), add=True, remove=True).fits[::-1]
-    leaders = Leaders(scorer, 1, by_size=False)
+    known, leaders = [quick_incumbent(scorer)], Leaders(scorer, 1, by_size=False)
     bound = _search(scorer, leaders, known, options.budget)
+    if bound < math.inf:
+        # Without a proof, make sure at least that no stepwise search would do better.
+        for start in (leaders.top[0], scorer.smallest_fit(), scorer.full_fit()):
+            known.append(walk_by_criterion(scorer, start, add=True, remove=True).fits[-1])
+            leaders.offer(known[-1])
     details: dict[str, Any] = {}
     tables, notes = {}, []
     if options.top:

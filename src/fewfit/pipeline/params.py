@@ -18,11 +18,15 @@ def parse_yaml(source: str | Path, what: str) -> Any:
         raise FewfitError(f"{what} is not valid YAML: {error}") from None
 
 
-def read_params(path: Path = PARAMS) -> dict[str, Any]:
+def check_project(path: Path = PARAMS) -> None:
     if not path.exists():
         raise FewfitError(
             f"There is no {path} here. Go to a project's folder, or make one with fewfit init."
         )
+
+
+def read_params(path: Path = PARAMS) -> dict[str, Any]:
+    check_project(path)
     values = parse_yaml(path, str(path))
     if not isinstance(values, dict):
         raise FewfitError(f"{path} must hold settings, such as 'seed: 123'.")

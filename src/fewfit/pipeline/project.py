@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fewfit.errors import FewfitError, listing
 from fewfit.files import write_text
-from fewfit.pipeline.params import PARAMS, read_params
+from fewfit.pipeline.params import PARAMS, check_project
 from fewfit.pipeline.template import TEMPLATE, params_text, preset_config, presets
 from fewfit.study.config import StudyConfig, study_config
 
@@ -113,7 +113,7 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
 
 def use_study(name: str) -> Path | None:
     """Write a preset into params.yaml. Returns where the old file went, if it held edits."""
-    read_params()
+    check_project()
     here, backup = Path(), None
     config, current = preset_config(name, here), PARAMS.read_text(encoding="utf-8")
     if not any(current == params_text(preset_config(each, here)) for each in presets(here)):

@@ -10,6 +10,7 @@ _MODULE_OF = {
     "advance": "tree",
     "close_paths": "geodesics",
     "dual_sums": "duality",
+    "eliminate": "tree",
     "embed_rows": "geodesics",
     "invert": "algebra",
     "linear_predictor": "rows",

@@ -46,21 +46,57 @@ def removal_costs(
 ) -> None:
     """A cost per free column, such that any set's Wald statistic is at least the sum of its costs.
 
-    For any positive t, V <= diag(|V| t / t) (Gershgorin), so b' V[J, J]^-1 b >= sum(b^2 t / |V| t).
-    Taking t near |z| spends the bound on the columns whose cost matters.
+    The statistic is at least 2 u'b - u'Vu for any u. Give u the signs of b, and let P hold the
+    positive entries of V after those signs are applied. For any positive t, Gershgorin's bound gives
+    u'Vu <= sum(u^2 Pt / t), so the statistic is at least sum(b^2 t / Pt). A t that peaks at
+    middling z-scores spends the bound on the columns whose fate is in doubt.
     """
     for j in range(len(scales)):
         scales[j] = 0.0
     for j in free:
-        spread = 1.0 / math.sqrt(inverse[j, j])
-        scales[j] = (min(abs(beta[j]) * spread, 1.5) + 1e-3) * spread
+        square = beta[j] * beta[j] / inverse[j, j]
+        scales[j] = beta[j] / inverse[j, j] / (1.0 + square * square / 16)
     for position in range(len(free)):
         j = free[position]
-        row, total = inverse[j], 0.0
+        row, own, total = inverse[j], scales[j], 0.0
         for i in range(len(row)):
-            total += abs(row[i]) * scales[i]
-        cost = beta[j] * beta[j] * scales[j] / total
+            product = own * row[i] * scales[i]
+            total += product if product > 0.0 else 0.0
+        cost = (beta[j] * own) ** 2 / total
         costs[position] = cost if cost > 0.0 else 0.0
+
+
+@helper
+def remove_column(inverse: np.ndarray, beta: np.ndarray, j: int, kept: np.ndarray) -> float:
+    """Downdate the quadratic model for a column's removal; return its Wald statistic.
+
+    Only the rows `kept` of the inverse Hessian are updated.
+    """
+    row = inverse[j]
+    wald = beta[j] ** 2 / row[j]
+    add_scaled(beta, -beta[j] / row[j], row)
+    for i in kept:
+        add_scaled(inverse[i], -row[i] / row[j], row)
+    return wald
+
+
+@kernel
+def eliminate(
+    inverse: np.ndarray, beta: np.ndarray, places: np.ndarray, terms: np.ndarray, rises: np.ndarray
+) -> None:
+    """Sort one-column `terms` into their order of backward elimination, with each one's rise."""
+    columns = np.empty(len(terms), np.int64)
+    for i in range(len(terms)):
+        columns[i] = places[terms[i]]
+    for step in range(len(terms)):
+        weakest, least = step, np.inf
+        for i in range(step, len(terms)):
+            rise = beta[columns[i]] ** 2 / inverse[columns[i], columns[i]]
+            if rise < least:
+                weakest, least = i, rise
+        terms[step], terms[weakest] = terms[weakest], terms[step]
+        columns[step], columns[weakest] = columns[weakest], columns[step]
+        rises[step] = abs(remove_column(inverse, beta, columns[step], columns[step + 1 :]))
 
 
 @kernel
@@ -132,12 +168,7 @@ def advance(
         for j in free[:tracked]:
             assign(inverse[j], inverses[depth, j])
         for leaving in range(tracked - 1, free_count - 1, -1):
-            j = free[leaving]
-            row = inverse[j]
-            wald += beta[j] ** 2 / row[j]
-            add_scaled(beta, -beta[j] / row[j], row)
-            for i in free[:leaving]:
-                add_scaled(inverse[i], -row[i] / row[j], row)
+            wald += remove_column(inverse, beta, free[leaving], free[:leaving])
         work += 8.0 * (tracked + 2) * (width + 20) * (stop - first)
         lower = max(lower, base + (rise_from_wald(wald, reach) if logistic else wald))
 
