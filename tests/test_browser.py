@@ -43,13 +43,17 @@ def test_the_report_stands_alone_and_keeps_names_as_text(page, tmp_path):
 
 def test_a_wide_report_stays_small(tmp_path):
     frame = synthetic(0, logistic=False, rows=80, columns=2000)
-    fewfit.compare(frame, "y", run=["forward", "ridge", "pca"], resampling={"folds": 2}).save(tmp_path)
+    fewfit.compare(frame, "y", run=["forward", "ridge", "pca"], resampling={"folds": 2}).save(
+        tmp_path
+    )
     assert (tmp_path / "report.html").stat().st_size < 2_000_000
 
 
 def test_a_sweep_can_be_filtered_and_compared_in_the_mlflow_ui(page, here):
     command("init", ".", "--study", "personal_loan", "run=[forward]", "resampling.kind=none")
-    printed = run("python", "stages/sweep.py", "-m", "run=[ga]", "seed=1,2", "methods.ga.popsize=10,30")
+    printed = run(
+        "python", "stages/sweep.py", "-m", "run=[ga]", "seed=1,2", "methods.ga.popsize=10,30"
+    )
     command("run", "data/personal_loan.csv", "--target", "Personal Loan", "run=[forward]")
     page.goto((here / printed.partition("This sweep's page: ")[2].splitlines()[0]).as_uri())
     assert "Lowest mean train BIC" in page.inner_text("#answer")
@@ -58,7 +62,9 @@ def test_a_sweep_can_be_filtered_and_compared_in_the_mlflow_ui(page, here):
     with started("fewfit", "ui", "--port", port, stdout=subprocess.PIPE, text=True) as ui:
         link = ui.stdout.readline().split()[1]
         wait_until(lambda: listening(port))
-        page.route(lambda url: not url.startswith(f"http://127.0.0.1:{port}/"), lambda route: route.abort())
+        page.route(
+            lambda url: not url.startswith(f"http://127.0.0.1:{port}/"), lambda route: route.abort()
+        )
         page.goto(link)
         page.get_by_text("5 matching runs").wait_for()
         page.goto("about:blank")

@@ -20,12 +20,21 @@ NO_LOG = "tracking.enabled=false"
 
 
 def test_every_saved_model_gives_the_reported_predictions(here):
-    printed = fewfit("run", *LOAN, "split.kind=head", "split.train=1500", "resampling.folds=3", NO_LOG)
+    printed = fewfit(
+        "run", *LOAN, "split.kind=head", "split.train=1500", "resampling.folds=3", NO_LOG
+    )
     assert "Left out 'ID'" in printed
     found, test = summary(), pd.read_csv(LOAN[0])[1500:]
     tutorial = reference("seed_tables")["loan_tutorial"]["test"]
-    for name, key in {"full": "full", "forward": "forward", "stepwise": "both_from_full", "pca": "pca_stepwise"}.items():
-        assert {each: found["methods"][name]["test"][each] for each in tutorial[key]} == pytest.approx(tutorial[key], abs=1e-6)
+    for name, key in {
+        "full": "full",
+        "forward": "forward",
+        "stepwise": "both_from_full",
+        "pca": "pca_stepwise",
+    }.items():
+        assert {
+            each: found["methods"][name]["test"][each] for each in tutorial[key]
+        } == pytest.approx(tutorial[key], abs=1e-6)
     test.drop(columns="Personal Loan").to_csv("new.csv", index=False)
     y = test["Personal Loan"].to_numpy(float)
     for name in [*DEFAULT_METHODS, "recommended"]:
@@ -33,7 +42,9 @@ def test_every_saved_model_gives_the_reported_predictions(here):
         scores = pd.read_csv("scores.csv")
         reported = found["methods"].get(name) or found["methods"][found["recommended"]]
         assert scores["ID"].tolist() == test["ID"].tolist()
-        assert measure(y, scores["probability"].to_numpy(), True) == pytest.approx(reported["test"], rel=1e-12)
+        assert measure(y, scores["probability"].to_numpy(), True) == pytest.approx(
+            reported["test"], rel=1e-12
+        )
         assert classify(y, scores["decision"].to_numpy()).items() <= reported["at_cutoff"].items()
 
 
@@ -59,11 +70,18 @@ def test_mlflow_gets_each_result_once_and_its_model_scores_raw_rows(here, monkey
         assert data.metrics["coef_checking"] == pytest.approx(coefficients["estimate"]["checking"])
         history = client.get_metric_history(logged_run.info.run_id, "search_criterion")
         assert sorted(point.step for point in history) == list(range(len(method["terms"]) + 1))
-        assert {"forward.json", "report.html", "tables"} <= {each.path for each in client.list_artifacts(logged_run.info.run_id)}
-        best = client.search_runs(["1"], "tags.recommended = 'true' and params.method = '" + found["recommended"] + "'")[-1]
+        assert {"forward.json", "report.html", "tables"} <= {
+            each.path for each in client.list_artifacts(logged_run.info.run_id)
+        }
+        best = client.search_runs(
+            ["1"], "tags.recommended = 'true' and params.method = '" + found["recommended"] + "'"
+        )[-1]
         client.delete_experiment("1")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", sqlite_uri(here / "mlflow.db"))
-    model, raw = mlflow.pyfunc.load_model(f"runs:/{best.info.run_id}/model"), study("german_credit").frame
+    model, raw = (
+        mlflow.pyfunc.load_model(f"runs:/{best.info.run_id}/model"),
+        study("german_credit").frame,
+    )
     own = load_model("results/models/recommended.json")
     assert model.metadata.get_input_schema().input_names() == own.terms
     assert model.predict(raw)["probability"].tolist() == own.predict(raw).tolist()
@@ -72,13 +90,26 @@ def test_mlflow_gets_each_result_once_and_its_model_scores_raw_rows(here, monkey
 
 
 def test_the_intercept_alone_goes_through_report_tracking_and_scoring(here):
-    synthetic(0).assign(y=np.random.default_rng(3).integers(2, size=160)).to_csv("noise.csv", index=False)
-    printed = fewfit("run", "noise.csv", "--target", "y", "run=[forward,pca]", "methods.forward.penalty=99", "methods.pca.penalty=99")
+    synthetic(0).assign(y=np.random.default_rng(3).integers(2, size=160)).to_csv(
+        "noise.csv", index=False
+    )
+    printed = fewfit(
+        "run",
+        "noise.csv",
+        "--target",
+        "y",
+        "run=[forward,pca]",
+        "methods.forward.penalty=99",
+        "methods.pca.penalty=99",
+    )
     assert "Nothing was found" in printed
     assert logged() == finished("forward", "pca")
     assert "none: the intercept alone" in Path("results/report.html").read_text(encoding="utf-8")
     fewfit("predict", "results/models/recommended.json", "noise.csv", "--out", "scores.parquet")
-    assert pd.read_parquet("scores.parquet")["probability"].tolist() == [pytest.approx(0.5, abs=0.1)] * 160
+    assert (
+        pd.read_parquet("scores.parquet")["probability"].tolist()
+        == [pytest.approx(0.5, abs=0.1)] * 160
+    )
 
 
 def test_a_refusal_leaves_earlier_results_and_other_files_alone(here):
@@ -86,20 +117,30 @@ def test_a_refusal_leaves_earlier_results_and_other_files_alone(here):
     Path("results/models/mine.json").write_text("{}")
     before = Path("results/summary.json").read_bytes()
     printed = run("fewfit", "run", LOAN[0], "--target", "Personal Lone", fails=True)
-    assert printed.startswith("Error: data.target: the table has no column 'Personal Lone'. Did you mean")
+    assert printed.startswith(
+        "Error: data.target: the table has no column 'Personal Lone'. Did you mean"
+    )
     assert Path("results/summary.json").read_bytes() == before
     fewfit("run", *LOAN, "run=[full]", NO_LOG)
-    assert {path.stem for path in Path("results/models").iterdir()} == {"full", "recommended", "mine"}
+    assert {path.stem for path in Path("results/models").iterdir()} == {
+        "full",
+        "recommended",
+        "mine",
+    }
 
     Path("report.html").write_text("my own")
     assert "fewfit did not write" in fewfit("run", *LOAN, "--out", ".", fails=True)
     shutil.copy(LOAN[0], "new.csv")
-    assert "would be overwritten" in fewfit("predict", "results/models/full.json", "new.csv", "--out", "new.csv", fails=True)
+    assert "would be overwritten" in fewfit(
+        "predict", "results/models/full.json", "new.csv", "--out", "new.csv", fails=True
+    )
 
 
 def test_init_describes_the_table_and_use_keeps_edits(here, monkeypatch):
     frame = synthetic(0, "categorical").rename(columns={"x1": "지역: 시, 도"})
-    frame.assign(y=np.where(frame["y"], "yes", "no"), id=range(160)).to_csv("내 표.csv", index=False, encoding="cp949")
+    frame.assign(y=np.where(frame["y"], "yes", "no"), id=range(160)).to_csv(
+        "내 표.csv", index=False, encoding="cp949"
+    )
     fewfit("init", "project", "--data", "내 표.csv", "--target", "Y")
     assert "already holds" in fewfit("init", "project", "--study", "us_states", fails=True)
     monkeypatch.chdir("project")

@@ -22,7 +22,14 @@ def checkout(here, monkeypatch):
     for name in ("src", "stages", "conf", "data"):
         shutil.copytree(ROOT / name, name)
     Path(".dvc").mkdir()
-    for name in ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+    for name in (
+        "dvc.yaml",
+        "params.yaml",
+        ".dvcignore",
+        ".gitignore",
+        ".dvc/config",
+        ".dvc/.gitignore",
+    ):
         shutil.copy(ROOT / name, name)
     monkeypatch.setenv("PYTHONPATH", str(here / "src"), prepend=os.pathsep)
     run("git", "init", "--quiet")
@@ -39,9 +46,19 @@ def test_the_loan_study_and_what_each_edit_reruns(checkout):
     assert "report.html" in printed
     assert logged() == finished(*DEFAULT_METHODS)
     found = summary()
-    assert [found["methods"]["stepwise"]["test"][key] for key in ("tn", "fp", "fn", "tp")] == [881, 15, 37, 67]
+    assert [found["methods"]["stepwise"]["test"][key] for key in ("tn", "fp", "fn", "tp")] == [
+        881,
+        15,
+        37,
+        67,
+    ]
     assert found["methods"]["stepwise"]["score"] == pytest.approx(420.2715, abs=1e-4)
-    settings = ["split.kind=head", "split.train=1500", "methods.ga.fitness=f1", "tracking.enabled=false"]
+    settings = [
+        "split.kind=head",
+        "split.train=1500",
+        "methods.ga.fitness=f1",
+        "tracking.enabled=false",
+    ]
     fewfit("run", *LOAN, *settings, "--out", "alone")
     assert summary("alone")["methods"] == found["methods"]
     assert "recommended.cv_auc" in run("dvc", "metrics", "show")
@@ -83,10 +100,23 @@ def test_experiments_in_a_project_of_ones_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # DVC cannot run --temp or --queue under a path that is not ASCII
     fewfit("init", ".", "--study", "us_states", "run=[exhaustive]", "resampling.kind=none")
     run("dvc", "exp", "run", "--temp", "-n", "logs", "-S", "data.log=[Population,Illiteracy,Area]")
-    run("dvc", "exp", "run", "--queue", "-n", "both", "-S", "data.log=[Population,Illiteracy,Area]", "-S", "data.drop_rows=[AK]")
+    run(
+        "dvc",
+        "exp",
+        "run",
+        "--queue",
+        "-n",
+        "both",
+        "-S",
+        "data.log=[Population,Illiteracy,Area]",
+        "-S",
+        "data.drop_rows=[AK]",
+    )
     try:
         run("dvc", "queue", "start")
-        wait_until(lambda: "Success" in (status := run("dvc", "queue", "status")) or "Failed" in status)
+        wait_until(
+            lambda: "Success" in (status := run("dvc", "queue", "status")) or "Failed" in status
+        )
     finally:
         run("dvc", "queue", "stop")
     assert read_params()["data"]["log"] == []

@@ -25,7 +25,9 @@ def runs_so_far():
 
 def test_every_stage_survives_being_cut_off(here):
     fewfit("init", ".", "--study", "personal_loan", *QUICK)
-    for index, stage in enumerate(["check", "load", "split", "select@lasso", "evaluate", "cutoff", "report"]):
+    for index, stage in enumerate(
+        ["check", "load", "split", "select@lasso", "evaluate", "cutoff", "report"]
+    ):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with started("dvc", "repro", env={"PYTHONUNBUFFERED": "1"}, **options) as process:
             assert any(line.startswith(f"Running stage '{stage}'") for line in process.stdout)
@@ -40,7 +42,16 @@ def test_every_stage_survives_being_cut_off(here):
     assert logged() != finished("forward", "lasso")
     run("dvc", "repro")
     assert logged() == finished("forward", "lasso")
-    fewfit("run", *LOAN, *QUICK, "split.kind=head", "split.train=1500", "tracking.enabled=false", "--out", "whole")
+    fewfit(
+        "run",
+        *LOAN,
+        *QUICK,
+        "split.kind=head",
+        "split.train=1500",
+        "tracking.enabled=false",
+        "--out",
+        "whole",
+    )
     assert summary()["methods"] == summary("whole")["methods"]
 
 
@@ -53,12 +64,23 @@ def test_a_full_disk_keeps_earlier_results_and_loses_no_run(here):
     states = [ROOT / "data/us_states.csv", "--target", "Life Exp"]
     fewfit("run", *states, *QUICK, "tracking.enabled=false")
     before = {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
-    printed = run("fewfit", "run", *states, *QUICK, "seed=5", fails=True, preexec_fn=limit_files_to(20_000))
+    printed = run(
+        "fewfit", "run", *states, *QUICK, "seed=5", fails=True, preexec_fn=limit_files_to(20_000)
+    )
     assert "Error: [Errno 27] File too large" in printed
-    assert {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()} == before
+    assert {
+        path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()
+    } == before
 
     # Room for the results, but not for the store.
-    printed = run("fewfit", "run", *states, *QUICK, "seed=5", preexec_fn=limit_files_to(max(map(len, before.values())) + 30_000))
+    printed = run(
+        "fewfit",
+        "run",
+        *states,
+        *QUICK,
+        "seed=5",
+        preexec_fn=limit_files_to(max(map(len, before.values())) + 30_000),
+    )
     assert "MLflow: not logged" in printed
     assert "4 new runs" in fewfit("run", *states, *QUICK, "seed=6")
     assert logged() == finished(*["forward", "lasso"] * 2)
@@ -73,4 +95,7 @@ def test_a_moved_folder_keeps_its_artifacts(here, monkeypatch):
     with Store().opened() as client:
         runs = client.search_runs(["1"])
         assert len(runs) == 4
-        assert all("report.html" in {each.path for each in client.list_artifacts(one.info.run_id)} for one in runs)
+        assert all(
+            "report.html" in {each.path for each in client.list_artifacts(one.info.run_id)}
+            for one in runs
+        )

@@ -12,7 +12,9 @@ pytestmark = pytest.mark.install
 
 @pytest.mark.parametrize(("source", "python"), [("wheel", "3.13"), ("git", "3.12")])
 def test_an_installed_fewfit_runs_a_study_and_a_project(source, python, here):
-    if subprocess.run(["uv", "python", "find", "--no-project", python], capture_output=True).returncode:
+    if subprocess.run(
+        ["uv", "python", "find", "--no-project", python], capture_output=True
+    ).returncode:
         pytest.skip(f"Python {python} is not installed")
     if source == "wheel":
         run("uv", "build", "--wheel", "--out-dir", here / "dist", ROOT)
@@ -26,9 +28,23 @@ def test_an_installed_fewfit_runs_a_study_and_a_project(source, python, here):
     installed = {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
     assert "site-packages" in run(scripts / "python", "-c", "import fewfit; print(fewfit.__file__)")
 
-    run(scripts / "fewfit", "init", "프로젝트", "--study", "us_states", "run=[forward,lasso]", env=installed)
+    run(
+        scripts / "fewfit",
+        "init",
+        "프로젝트",
+        "--study",
+        "us_states",
+        "run=[forward,lasso]",
+        env=installed,
+    )
     run(scripts / "dvc", "repro", cwd="프로젝트", env=installed)
     assert logged("프로젝트/mlflow.db") == finished("forward", "lasso")
-    arguments = ["프로젝트/data/us_states.csv", "--target", "Life Exp", "split.kind=none", "run=[forward,lasso]"]
+    arguments = [
+        "프로젝트/data/us_states.csv",
+        "--target",
+        "Life Exp",
+        "split.kind=none",
+        "run=[forward,lasso]",
+    ]
     run(scripts / "fewfit", "run", *arguments, env=installed)
     assert summary()["methods"] == summary("프로젝트/results")["methods"]

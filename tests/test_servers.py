@@ -7,7 +7,19 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from distributed import Client
-from processes import LOAN, fewfit, finished, free_port, listening, logged, run, started, stop, summary, wait_until
+from processes import (
+    LOAN,
+    fewfit,
+    finished,
+    free_port,
+    listening,
+    logged,
+    run,
+    started,
+    stop,
+    summary,
+    wait_until,
+)
 
 
 def test_results_missed_while_the_server_was_down_are_logged_next_time(here):
@@ -17,7 +29,18 @@ def test_results_missed_while_the_server_was_down_are_logged_next_time(here):
     assert "could not log to MLflow" in printed
     assert Path("results/report.html").exists()
 
-    command = ["mlflow", "server", "--backend-store-uri", "sqlite:///server.db", "--host", "127.0.0.1", "--port", port, "--workers", "1"]
+    command = [
+        "mlflow",
+        "server",
+        "--backend-store-uri",
+        "sqlite:///server.db",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--workers",
+        "1",
+    ]
     with started(*command, env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}):
         wait_until(lambda: listening(port))
         assert "2 new runs" in run("fewfit", "run", *LOAN, "run=[lasso]", env=server)
@@ -33,7 +56,9 @@ def test_dask_gives_the_local_results_even_if_a_worker_dies(here, tmp_path):
     port = free_port()
     address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    assert "no Dask cluster is ready" in fewfit("run", *LOAN, f"compute.scheduler={address}", fails=True)
+    assert "no Dask cluster is ready" in fewfit(
+        "run", *LOAN, f"compute.scheduler={address}", fails=True
+    )
     with ExitStack() as stack:
         stack.enter_context(started(*dask, "scheduler", "--port", port, *local))
         wait_until(lambda: listening(port))
@@ -49,14 +74,24 @@ def test_dask_gives_the_local_results_even_if_a_worker_dies(here, tmp_path):
         with started(*command, stdout=subprocess.DEVNULL) as study:
             wait_until(lambda: min(tasks_done().values()) >= 3)
             held = client.who_has()
-            assert [len(holders) for key, holders in held.items() if key.startswith("Dataset")] == [2]
+            assert [len(holders) for key, holders in held.items() if key.startswith("Dataset")] == [
+                2
+            ]
             assert study.poll() is None
             stop(workers[0], signal.SIGKILL)
             assert study.wait(200) == 0
         assert summary() == summary("local")
 
         # The stages and a sweep use the cluster too, and a second copy gets the cache from a remote.
-        fewfit("init", "project", "--study", "us_states", "run=[forward]", f"compute.scheduler={address}", "tracking.enabled=false")
+        fewfit(
+            "init",
+            "project",
+            "--study",
+            "us_states",
+            "run=[forward]",
+            f"compute.scheduler={address}",
+            "tracking.enabled=false",
+        )
         for command in (["dvc", "repro"], ["python", "stages/sweep.py", "-m", "seed=123"]):
             before = sum(tasks_done().values())
             run(*command, cwd="project")

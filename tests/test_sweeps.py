@@ -23,18 +23,31 @@ def sweep_folder(printed):
 
 
 def test_a_sweep_answers_and_reuses_what_is_finished():
-    first = run(*SWEEP, "seed=1,2", "methods.ga.popsize=10,20", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    first = run(
+        *SWEEP,
+        "seed=1,2",
+        "methods.ga.popsize=10,20",
+        "hydra/launcher=joblib",
+        "hydra.launcher.n_jobs=2",
+    )
     assert "Lowest mean CV log loss: ga at methods.ga.popsize" in first
     folder = sweep_folder(first)
     assert not Path("results").exists()
     assert not (folder / "0/report.html").exists()
 
-    settings = ["split.kind=head", "split.train=1500", "methods.ga.fitness=f1", "tracking.enabled=false"]
+    settings = [
+        "split.kind=head",
+        "split.train=1500",
+        "methods.ga.fitness=f1",
+        "tracking.enabled=false",
+    ]
     fewfit("run", *LOAN, *settings, *SWEEP[3:], "seed=2", "methods.ga.popsize=20", "--out", "alone")
     assert summary(folder / "3")["methods"] == summary("alone")["methods"]
     losses = [summary(folder / job)["methods"]["ga"]["resampled"]["log_loss"] for job in "13"]
     row = pd.read_csv(folder / "metrics.csv").query("setting == 20 and metric == 'cv_log_loss'")
-    assert row[["mean", "min", "seeds"]].iloc[0].tolist() == pytest.approx([sum(losses) / 2, min(losses), 2])
+    assert row[["mean", "min", "seeds"]].iloc[0].tolist() == pytest.approx(
+        [sum(losses) / 2, min(losses), 2]
+    )
     assert pd.read_csv(folder / "variables.csv", index_col=0).loc["Income"].tolist() == [1, 1]
 
     second = run(*SWEEP, "seed=2,3", "methods.ga.popsize=10,20")
@@ -43,12 +56,21 @@ def test_a_sweep_answers_and_reuses_what_is_finished():
     with Store().opened() as client:
         for printed, seeds in ((first, "12"), (second, "23")):
             runs = client.search_runs(["1"], printed.partition("sweep's runs: ")[2].strip())
-            values = {(each.data.params["seed"], each.data.params["methods.ga.popsize"]) for each in runs}
+            values = {
+                (each.data.params["seed"], each.data.params["methods.ga.popsize"]) for each in runs
+            }
             assert values == {(seed, size) for seed in seeds for size in ("10", "20")}
 
 
 def test_sweeping_over_studies_starts_from_the_librarys_defaults():
-    printed = run(*SWEEP, "study=german_credit,us_states", "report=true", "methods.ga.popsize=1,10", "tracking.enabled=false", fails=True)
+    printed = run(
+        *SWEEP,
+        "study=german_credit,us_states",
+        "report=true",
+        "methods.ga.popsize=1,10",
+        "tracking.enabled=false",
+        fails=True,
+    )
     assert "2 of 4 jobs failed" in printed
     credit, states = (summary(sweep_folder(printed) / job) for job in "13")
     assert (credit["rows"]["train"], credit["config"]["methods"]["ga"]["fitness"]) == (700, "aic")
@@ -56,7 +78,9 @@ def test_sweeping_over_studies_starts_from_the_librarys_defaults():
     assert (sweep_folder(printed) / "1/report.html").exists()
 
 
-@pytest.mark.parametrize(("preset", "expected"), [("seeds", "range(1,11)"), ("popsize", "20,50,100")])
+@pytest.mark.parametrize(
+    ("preset", "expected"), [("seeds", "range(1,11)"), ("popsize", "20,50,100")]
+)
 def test_the_presets_compose(preset, expected):
     assert expected in run("python", "stages/sweep.py", f"sweep={preset}", "--cfg", "hydra")
 

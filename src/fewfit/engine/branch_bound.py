@@ -62,11 +62,14 @@ class Tree:
         depths, width = len(free) + 1, root.size
         self._starts = root.columns.searchsorted(scorer.problem.starts[:-1])
         self._stops = self._starts + scorer.problem.widths
-        self._counts = np.zeros((depths, 5), np.int64)
+        self._counts = np.zeros((depths, 6), np.int64)
         self._values = np.zeros((depths, 4))
         self._orders = np.zeros((depths, len(free)), np.int64)
-        self._betas = np.zeros((depths, width))
-        self._inverses = np.zeros((depths, width, width))
+        self._listed = np.zeros((depths, width), np.int64)
+        # Rows padded to whole vector registers need no scalar remainder loops.
+        padded = -(-width // 32) * 32
+        self._betas = np.zeros((depths, padded))
+        self._inverses = np.zeros((depths, width, padded))
         self._means = np.zeros((depths, len(scorer.y) if scorer.logistic else 0))
         self._counts[0, [at.SIZE, at.FREE]] = width, len(free)
         self._orders[0] = free
@@ -117,7 +120,8 @@ class Tree:
         while self._depth >= 0 and scorer.work < budget:
             status, self._depth, work = kernels.advance(
                 scorer.X, scorer.logistic, self._root.columns, self._starts, self._stops,
-                self._leaders.ceilings, self._counts, self._values, self._orders, self._betas,
+                self._leaders.ceilings, self._counts, self._values, self._orders, self._listed,
+                self._betas,
                 self._inverses, self._means, self._depth, min(budget - scorer.work, WORK_PER_CALL),
             )  # fmt: skip
             scorer.work += work

@@ -24,7 +24,8 @@ from fewfit.engine.threads import available_threads
 # so the error left is far smaller. glmnet stops at a gain of 1e-7 per coordinate.
 FOLD_TOLERANCE = 1e-8
 PATH_TOLERANCE = 1e-12
-WIDE_TOLERANCE = 1e-7
+WIDE_FOLD_TOLERANCE = 1e-6
+WIDE_PATH_TOLERANCE = 1e-9
 FINAL_TOLERANCE = 1e-14
 # Past this many columns a Hessian per lane costs more than it saves.
 MOST_GRAM_COLUMNS = 1000
@@ -56,6 +57,8 @@ class PathSolver:
         masks = [self._folds.trains(fold, self._ids) for fold in self._folds.held_out()]
         self._used = np.array([np.ones(len(self._y), bool), *masks]).view(np.uint8)
         self._scale_penalties()
+        if self._wide:
+            self._pad_rows()
 
     def _compress_folds(self) -> None:
         """Linear fits need only each fold's triangle, not its rows."""
@@ -64,6 +67,15 @@ class PathSolver:
         self._X = np.hstack([X for X, _ in parts])
         self._y = np.concatenate([y for _, y in parts])
         self._ids = np.repeat(np.arange(len(parts)), [len(y) for _, y in parts])
+
+    def _pad_rows(self) -> None:
+        """Descent on a wide table is all short loops over rows, so give them no remainder."""
+        rows = len(self._y)
+        padded = kernels.aligned(len(self._X), -(-rows // 32) * 32)
+        padded[:, :rows], padded[:, rows:] = self._X, 0
+        extra = (0, padded.shape[1] - rows)
+        self._X, self._y = padded, np.pad(self._y, extra)
+        self._used = np.pad(self._used, ((0, 0), extra))
 
     def _scale_penalties(self) -> None:
         """Standardising within a lane is the same as weighting each penalty by the deviation."""
@@ -111,7 +123,7 @@ class PathSolver:
         return Path(paths[0].lambdas, betas, paths[0].explained, converged)
 
     def _lanes(self, team: np.ndarray, tolerance: float) -> "Lanes":
-        tolerances = np.full(len(team), WIDE_TOLERANCE if self._wide else FOLD_TOLERANCE)
+        tolerances = np.full(len(team), WIDE_FOLD_TOLERANCE if self._wide else FOLD_TOLERANCE)
         tolerances[0] = tolerance
         return Lanes(
             (self._X, self._y, self._used[team], self._problem.logistic, self._starts),
@@ -121,7 +133,7 @@ class PathSolver:
 
     def _follow(self, team: np.ndarray, given: np.ndarray | None, cap: int | None) -> Path:
         problem = self._problem
-        lanes = self._lanes(team, WIDE_TOLERANCE / 3 if self._wide else PATH_TOLERANCE)
+        lanes = self._lanes(team, WIDE_PATH_TOLERANCE if self._wide else PATH_TOLERANCE)
         start = np.zeros((len(team), len(self._X)))
         start[:, 0] = self._intercepts[team]
         start = lanes.solve(1e100, start) * (self._l1[0] == 0).repeat(np.diff(self._starts))

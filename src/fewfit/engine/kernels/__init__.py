@@ -8,6 +8,7 @@ from typing import Any
 
 _MODULE_OF = {
     "advance": "tree",
+    "aligned": "algebra",
     "close_paths": "geodesics",
     "dual_sums": "duality",
     "eliminate": "tree",

@@ -5,6 +5,14 @@ import numpy as np
 from fewfit.engine.kernels.compiler import helper, kernel
 
 
+@kernel
+def aligned(rows: int, length: int) -> np.ndarray:
+    """An empty matrix that starts on a cache line. A vector load across two lines costs double."""
+    raw = np.empty(rows * length + 8)
+    skip = -np.int64(raw.ctypes.data) % 64 // 8
+    return raw[skip : skip + rows * length].reshape((rows, length))
+
+
 @helper
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, assign, dot, invert
+from fewfit.engine.kernels.algebra import add_scaled, aligned, assign, dot, invert
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.rows import BLOCK, add_dots, combine, link, weighted_gram, working_values
 
@@ -61,7 +61,7 @@ def maximise_likelihood(
     values, gains = np.empty(lanes), np.empty(lanes)
     passes = np.empty(lanes, np.int64)
     refresh = np.empty(lanes, np.int64)
-    buffer, residual, weight = np.empty(BLOCK), np.empty(rows), np.empty(rows)
+    buffer, residual, weight = aligned(1, BLOCK)[0], aligned(1, rows)[0], aligned(1, rows)[0]
     work = 0.0
     for lane in range(lanes):
         size = sizes[lane]

@@ -7,7 +7,7 @@ BFGS updates, and recomputed only when progress slows.
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, assign, dot
+from fewfit.engine.kernels.algebra import add_scaled, aligned, assign, dot
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.descent import descend, penalty
 from fewfit.engine.kernels.rows import (
@@ -20,6 +20,7 @@ from fewfit.engine.kernels.rows import (
 )
 
 MOST_PASSES = 300
+COLUMNS_IN_CACHE = 64
 
 
 @helper
@@ -70,8 +71,9 @@ def solve_lanes(
         live[lane], objectives[lane], gains[lane] = lane, np.inf, np.inf
     active, sizes = np.empty((lanes, width), np.int64), np.empty(lanes, np.int64)
     packed, gradients = np.empty((lanes, width)), np.empty((lanes, width))
-    buffer, residuals = np.empty(BLOCK), np.empty((3, BLOCK))
-    residual, weight = np.empty(rows), np.empty(rows)
+    buffer, residual, weight = aligned(1, BLOCK)[0], np.empty(rows), np.empty(rows)
+    span = rows if wide else BLOCK
+    residuals, weights = aligned(lanes, span), aligned(lanes, span)
     step, state = np.empty(width), np.empty(width)
 
     count = lanes
@@ -86,14 +88,21 @@ def solve_lanes(
         for start in range(0, rows, BLOCK):
             stop = min(start + BLOCK, rows)
             eta = buffer[: stop - start]
-            for first in range(0, count, 3):
-                last = min(first + 3, count)
-                for slot in range(first, last):
-                    combine(X, active[slot, : sizes[slot]], packed[slot], start, eta)
-                    mask, block = used[live[slot], start:stop], residuals[slot - first]
-                    values[slot] += link(eta, y[start:stop], mask, logistic, block, weight)
-                tile = residuals[: last - first]
-                add_tiles(X, every_column, start, stop, tile, gradients[first:last])
+            # Wide tables keep every row's residual and weight for the descent; others, one block.
+            kept = slice(start, stop) if wide else slice(0, stop - start)
+            for slot in range(count):
+                combine(X, active[slot, : sizes[slot]], packed[slot], start, eta)
+                mask = used[live[slot], start:stop]
+                values[slot] += link(
+                    eta, y[start:stop], mask, logistic, residuals[slot, kept], weights[slot, kept]
+                )
+            for first in range(0, width, COLUMNS_IN_CACHE):
+                some = every_column[first : first + COLUMNS_IN_CACHE]
+                for slot in range(0, count, 3):
+                    team = slice(slot, min(slot + 3, count))
+                    add_tiles(
+                        X, some, start, stop, residuals[team], kept.start, gradients[team], first
+                    )
 
         unsettled = 0
         for slot in range(count):
@@ -107,12 +116,11 @@ def solve_lanes(
                     beta[j] = point[j] + 0.3 * (beta[j] - point[j])
                 stale[lane] = True
                 continue
-            if wide or stale[lane]:
+            if stale[lane] and not wide:
                 own = active[slot, : sizes[slot]]
                 working_values(X, y, used[lane], logistic, own, packed[slot], residual, weight)
-                if not wide:
-                    weighted_gram(X, every_column, weight, hessians[lane])
-            elif logistic:
+                weighted_gram(X, every_column, weight, hessians[lane])
+            elif logistic and not wide:
                 for j in range(width):
                     step[j], state[j] = beta[j] - point[j], slopes[lane, j] - gradient[j]
                 update_hessian(hessians[lane], step, state)
@@ -131,10 +139,19 @@ def solve_lanes(
                     working[chosen] = group
                     chosen += 1
             groups = working[:chosen]
-            matrix, start_state = (X, residual) if wide else (hessians[lane], state)
+            matrix, start_state = (X, residuals[slot]) if wide else (hessians[lane], state)
             inner = tolerances[lane] * (0.1 if wide else 1e-3)
             descend(
-                matrix, wide, weight, start_state, beta, groups, starts, l1[lane], l2[lane], inner
+                matrix,
+                wide,
+                weights[slot],
+                start_state,
+                beta,
+                groups,
+                starts,
+                l1[lane],
+                l2[lane],
+                inner,
             )
 
             for j in range(width):

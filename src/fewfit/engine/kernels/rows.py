@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from fewfit.engine.kernels.algebra import aligned
 from fewfit.engine.kernels.compiler import helper, kernel
 
 # At most 1,000, so that a product of one factor in [1, 2] per row cannot overflow.
@@ -95,11 +96,22 @@ def add_dots(
 
 @helper
 def add_tiles(
-    X: np.ndarray, columns: np.ndarray, start: int, stop: int, vectors: np.ndarray, out: np.ndarray
+    X: np.ndarray,
+    columns: np.ndarray,
+    start: int,
+    stop: int,
+    vectors: np.ndarray,
+    shift: int,
+    out: np.ndarray,
+    first: int,
 ) -> None:
-    """`add_dots` for three vectors at once, which reads the table a third as often."""
+    """`add_dots` for three vectors at once, which reads the table a third as often.
+
+    The block begins at `shift` in the vectors, and the sums go to the columns of `out` from `first`.
+    """
     last = len(columns) - 1
-    a, b, c = vectors[0], vectors[min(1, len(vectors) - 1)], vectors[len(vectors) - 1]
+    a, b = vectors[0, shift:], vectors[min(1, len(vectors) - 1), shift:]
+    c = vectors[len(vectors) - 1, shift:]
     for j in range(0, last + 1, 4):
         x0, x1 = X[columns[j], start:stop], X[columns[min(j + 1, last)], start:stop]
         x2, x3 = X[columns[min(j + 2, last)], start:stop], X[columns[min(j + 3, last)], start:stop]
@@ -112,7 +124,7 @@ def add_tiles(
         sums = (a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3)
         for vector in range(len(vectors)):
             for offset in range(min(4, last + 1 - j)):
-                out[vector, j + offset] += sums[4 * vector + offset]
+                out[vector, first + j + offset] += sums[4 * vector + offset]
 
 
 @kernel
@@ -122,7 +134,7 @@ def weighted_gram(X: np.ndarray, columns: np.ndarray, weight: np.ndarray, out: n
     for j in range(size):
         for i in range(size):
             out[j, i] = 0.0
-    weighted = np.empty((3, BLOCK))
+    weighted = aligned(3, BLOCK)
     for start in range(0, rows, BLOCK):
         stop = min(start + BLOCK, rows)
         block_weight = weight[start:stop]
@@ -132,7 +144,9 @@ def weighted_gram(X: np.ndarray, columns: np.ndarray, weight: np.ndarray, out: n
                 column, target = X[columns[j + offset], start:stop], weighted[offset]
                 for i in range(stop - start):
                     target[i] = column[i] * block_weight[i]
-            add_tiles(X, columns[: j + count], start, stop, weighted[:count], out[j : j + count])
+            add_tiles(
+                X, columns[: j + count], start, stop, weighted[:count], 0, out[j : j + count], 0
+            )
     for j in range(size):
         for i in range(j):
             out[i, j] = out[j, i]

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, assign
+from fewfit.engine.kernels.algebra import assign
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.duality import dual_sums, rise_from_wald
 from fewfit.engine.tree_state import (
@@ -19,6 +19,7 @@ from fewfit.engine.tree_state import (
     CURSOR,
     FINISHED,
     FREE,
+    LISTED,
     LOWER,
     NEEDS_FIT,
     PAUSED,
@@ -53,30 +54,37 @@ def removal_costs(
     """
     for j in range(len(scales)):
         scales[j] = 0.0
-    for j in free:
+    for position in range(len(free)):
+        j = np.uint64(free[position])
         square = beta[j] * beta[j] / inverse[j, j]
         scales[j] = beta[j] / inverse[j, j] / (1.0 + square * square / 16)
     for position in range(len(free)):
-        j = free[position]
-        row, own, total = inverse[j], scales[j], 0.0
-        for i in range(len(row)):
-            product = own * row[i] * scales[i]
+        j = np.uint64(free[position])
+        own, total = scales[j], 0.0
+        for i in range(len(scales)):
+            product = own * inverse[j, i] * scales[i]
             total += product if product > 0.0 else 0.0
         cost = (beta[j] * own) ** 2 / total
         costs[position] = cost if cost > 0.0 else 0.0
 
 
 @helper
-def remove_column(inverse: np.ndarray, beta: np.ndarray, j: int, kept: np.ndarray) -> float:
+def remove_column(
+    source: np.ndarray, target: np.ndarray, beta: np.ndarray, j: int, kept: np.ndarray
+) -> float:
     """Downdate the quadratic model for a column's removal; return its Wald statistic.
 
-    Only the rows `kept` of the inverse Hessian are updated.
+    Only the rows `kept` of the inverse Hessian are written, from `source` to `target`.
     """
-    row = inverse[j]
-    wald = beta[j] ** 2 / row[j]
-    add_scaled(beta, -beta[j] / row[j], row)
-    for i in kept:
-        add_scaled(inverse[i], -row[i] / row[j], row)
+    precision = 1.0 / source[j, j]
+    wald, pull = beta[j] ** 2 * precision, beta[j] * precision
+    for i in range(len(beta)):
+        beta[i] -= pull * source[j, i]
+    for position in range(len(kept)):
+        row = np.uint64(kept[position])
+        factor = source[j, row] * precision
+        for i in range(len(beta)):
+            target[row, i] = source[row, i] - factor * source[j, i]
     return wald
 
 
@@ -96,7 +104,7 @@ def eliminate(
                 weakest, least = i, rise
         terms[step], terms[weakest] = terms[weakest], terms[step]
         columns[step], columns[weakest] = columns[weakest], columns[step]
-        rises[step] = abs(remove_column(inverse, beta, columns[step], columns[step + 1 :]))
+        rises[step] = abs(remove_column(inverse, inverse, beta, columns[step], columns[step + 1 :]))
 
 
 @kernel
@@ -110,6 +118,7 @@ def advance(
     counts: np.ndarray,
     values: np.ndarray,
     orders: np.ndarray,
+    listed: np.ndarray,
     betas: np.ndarray,
     inverses: np.ndarray,
     means: np.ndarray,
@@ -118,37 +127,43 @@ def advance(
 ) -> tuple[int, int, float]:
     """Continue from `depth`; return why the walk stopped, its depth and the work spent."""
     width = len(columns)
-    keys, scales, free = np.empty(width), np.empty(width), np.empty(width, np.int64)
+    keys, scales, unused = np.empty(width), np.empty(betas.shape[1]), np.empty(width, np.int64)
     lane, lane_size = columns.reshape((1, width)), np.empty(1, np.int64)
     delta, change = np.empty((1, width)), np.empty(1)
     lane_size[0] = width
+    # The highest ceiling at each size or above.
+    roofs = np.empty(width + 1)
+    roofs[width] = ceilings[width]
+    for size in range(width - 1, -1, -1):
+        roofs[size] = max(ceilings[size], roofs[size + 1])
     work = 0.0
     while depth >= 0:
         if work > allowance:
             return PAUSED, depth, work
-        order = orders[depth, : counts[depth, FREE]]
         position = counts[depth, CURSOR]
-        if position == len(order):
+        if position == counts[depth, FREE]:
             depth -= 1
             continue
         if position == 0:
+            order = orders[depth, : counts[depth, FREE]]
             for i in range(len(order)):
                 strength = 0.0
                 for j in range(starts[order[i]], stops[order[i]]):
                     strength += betas[depth, j] ** 2 / inverses[depth, j, j]
-                keys[i] = strength / math.sqrt(stops[order[i]] - starts[order[i]])
+                keys[i] = strength**2 / (stops[order[i]] - starts[order[i]])
             sort_by(keys[: len(order)], order)
+            counts[depth, LISTED] = 0
         counts[depth, CURSOR] += 1
 
-        first, stop = starts[order[position]], stops[order[position]]
-        size = counts[depth, SIZE] - (stop - first)
-        free_count, roof = 0, ceilings[size]
-        for term in order[:position]:
-            for j in range(starts[term], stops[term]):
-                free[free_count] = j
-                free_count += 1
-                roof = max(roof, ceilings[size - free_count])
-        work += 300.0
+        # `listed` holds the columns of the terms up to this one: the child's free ones, then its own.
+        term, free_count = orders[depth, position], counts[depth, LISTED]
+        first, leaving = starts[term], stops[term] - starts[term]
+        for offset in range(leaving):
+            listed[depth, free_count + offset] = first + offset
+        counts[depth, LISTED] += leaving
+        size = counts[depth, SIZE] - leaving
+        roof = roofs[size - free_count]
+        work += 200.0
         lower = values[depth, LOWER]
         if lower > roof:
             continue
@@ -161,20 +176,16 @@ def advance(
 
         beta, inverse = betas[child], inverses[child]
         assign(beta, betas[depth])
-        tracked = free_count
-        for j in range(first, stop):
-            free[tracked] = j
-            tracked += 1
-        for j in free[:tracked]:
-            assign(inverse[j], inverses[depth, j])
-        for leaving in range(tracked - 1, free_count - 1, -1):
-            wald += remove_column(inverse, beta, free[leaving], free[:leaving])
-        work += 8.0 * (tracked + 2) * (width + 20) * (stop - first)
+        free, source = listed[depth], inverses[depth]
+        for last in range(free_count + leaving - 1, free_count - 1, -1):
+            wald += remove_column(source, inverse, beta, free[last], free[:last])
+            source = inverse
+        work += 8.0 * (free_count + 3) * (width + 20) * leaving
         lower = max(lower, base + (rise_from_wald(wald, reach) if logistic else wald))
 
         if lower > ceilings[size]:
             removal_costs(inverse, beta, free[:free_count], scales, keys)
-            sort_by(keys[:free_count], free[:free_count])
+            sort_by(keys[:free_count], unused)
             total, promising = wald, False
             for gone in range(free_count):
                 total += keys[gone]
@@ -202,10 +213,10 @@ def advance(
             drifted = position >= 2 and not (abs(change[0] - wald) < 1.0 and leap < 1.0)
 
         counts[child, SIZE], counts[child, FREE], counts[child, CURSOR] = size, position, 0
-        counts[child, ANCHOR], counts[child, REMOVED] = anchor, order[position]
+        counts[child, ANCHOR], counts[child, REMOVED] = anchor, term
         values[child, LOWER], values[child, WALD] = lower, wald
         for i in range(position):
-            orders[child, i] = order[i]
+            orders[child, i] = orders[depth, i]
         depth = child
         if drifted or not lower > ceilings[size]:
             return NEEDS_FIT, depth, work
