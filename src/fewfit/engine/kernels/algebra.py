@@ -41,22 +41,22 @@ def invert(matrix: np.ndarray, size: int) -> None:
     A direction whose curvature is lost in rounding, as under separation, gets a tiny curvature
     of its own. A gradient along it then still gives a step, and cannot pass for convergence.
     """
-    floors = np.empty(size)
+    floors, column = np.empty(size), np.empty(size)
     for j in range(size):
         floors[j] = 1e-14 * matrix[j, j] + 1e-100
+    # Sweeps keep the matrix symmetric, so only its lower triangle is worked on.
     for j in range(size):
-        row = matrix[j, :size]
-        pivot = row[j]
-        if not pivot > floors[j]:
-            pivot = floors[j]
-            for i in range(size):
-                row[i] = 0.0
-                matrix[i, j] = 0.0
-        row[j] = 1.0
+        sound = matrix[j, j] > floors[j]
+        precision = 1.0 / (matrix[j, j] if sound else floors[j])
         for i in range(size):
-            row[i] /= pivot
+            column[i] = matrix[max(i, j), min(i, j)] if sound else 0.0
         for i in range(size):
-            if i != j:
-                factor = matrix[i, j]
-                matrix[i, j] = 0.0
-                add_scaled(matrix[i, :size], -factor, row)
+            factor = column[i] * precision
+            for k in range(i + 1):
+                matrix[i, k] -= factor * column[k]
+        for i in range(size):
+            matrix[max(i, j), min(i, j)] = column[i] * precision
+        matrix[j, j] = -precision
+    for i in range(size):
+        for k in range(i + 1):
+            matrix[i, k] = matrix[k, i] = -matrix[i, k]

@@ -122,6 +122,10 @@ def maximise_likelihood(
                 for j in range(size):
                     step[j] = dot(inverse[j, :size], gradient)
                 gain = dot(step, gradient)
+                # Under separation each step gains 1/e of the last, forever. Take many at once.
+                crawling = refresh[lane] and gain < 0.1 and 0.33 < gain / gains[lane] < 0.41
+                if crawling:
+                    add_scaled(step, 7.0, step)
                 add_scaled(trial, 1.0, step)
                 assign(fall, gradient)
                 if not logistic:
@@ -131,7 +135,7 @@ def maximise_likelihood(
                 else:
                     done = done or abs(gain) < TOLERANCE
                 # The more a Hessian costs beside a pass, the slower the progress worth bearing.
-                refresh[lane] = gain < 0 or gain > min(0.002 * size, 0.3) * gains[lane]
+                refresh[lane] = crawling or gain < 0 or gain > min(0.002 * size, 0.3) * gains[lane]
                 gains[lane] = abs(gain)
             if done:
                 passes[lane] = -1
