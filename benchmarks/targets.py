@@ -25,7 +25,11 @@ tracemalloc.start()
 fewfit.select(frame, "y", "forward")
 print(json.dumps([min(seconds), 1 + tracemalloc.get_traced_memory()[1] / (len(frame) * 50 * 8)]))
 """
-EVERY_KERNEL = "import fewfit, tables; [fewfit.select(tables.loan(), 'y', m) for m in ('forward', 'exhaustive', 'lasso', 'isomap')]"
+EVERY_KERNEL = """
+import fewfit, tables
+for method in ("forward", "exhaustive", "lasso", "isomap"):
+    fewfit.select(tables.loan(), "y", method)
+"""
 
 
 def report(what, ours, theirs, target, unit="s"):
@@ -43,7 +47,9 @@ def in_r(workflow, table, figure):
     if not shutil.which("Rscript"):
         return None
     command = ["Rscript", HERE / "workflows.R", workflow, table]
-    return getattr(measure(*command, cwd=table.parent, env={"OPENBLAS_NUM_THREADS": "1"}), figure)
+    return getattr(
+        measure(*command, cwd=table.parent, env={"OPENBLAS_NUM_THREADS": "1", "TZ": "UTC"}), figure
+    )
 
 
 def loan(folder):

@@ -15,7 +15,7 @@ def main(config: Values) -> None:
     print((results / "summary.txt").read_text(encoding="utf-8"))
     print(f"Report: {results / 'report.html'}")
     if tracking.get("enabled", True):
-        print(track([Study(results, str(tracking.get("experiment", "fewfit")))]))
+        print(track(Study(results, str(tracking.get("experiment", "fewfit")))))
 
 
 if __name__ == "__main__":

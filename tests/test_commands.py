@@ -54,7 +54,7 @@ def test_mlflow_gets_each_result_once_and_its_model_scores_raw_rows(here, monkey
     assert "2 new runs" in fewfit(*command)
     assert "already logged" in fewfit(*command)
     assert "1 new run)" in fewfit(*command, "methods.ga.popsize=10")
-    assert "0 new runs" in fewfit(*command)
+    assert "already logged" in fewfit(*command)
     assert logged() == finished("forward", "ga", "ga")
 
     import mlflow.pyfunc
@@ -85,7 +85,7 @@ def test_mlflow_gets_each_result_once_and_its_model_scores_raw_rows(here, monkey
     own = load_model("results/models/recommended.json")
     assert model.metadata.get_input_schema().input_names() == own.terms
     assert model.predict(raw)["probability"].tolist() == own.predict(raw).tolist()
-    assert "0 new runs" in fewfit(*command)
+    assert "already logged" in fewfit(*command)
     assert {path.name for path in here.parent.iterdir()} == {here.name}
 
 

@@ -44,7 +44,7 @@ def test_results_missed_while_the_server_was_down_are_logged_next_time(here):
     with started(*command, env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}):
         wait_until(lambda: listening(port))
         assert "2 new runs" in run("fewfit", "run", *LOAN, "run=[lasso]", env=server)
-        assert "0 new runs" in run("fewfit", "run", *LOAN, "run=[lasso]", env=server)
+        assert "already logged" in run("fewfit", "run", *LOAN, "run=[lasso]", env=server)
     assert logged("server.db") == finished("forward", "lasso")
     assert len(list(Path("mlartifacts").rglob("report.html"))) == 2
     assert not Path("mlflow.db").exists()

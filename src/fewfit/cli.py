@@ -29,11 +29,22 @@ def main(context: click.Context) -> None:
 def column_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.argument("settings", nargs=-1, metavar="[KEY=VALUE]..."),
-        click.option("--exclude", multiple=True, metavar="NAME", help="Leave a column out. Repeatable."),
-        click.option("--categorical", multiple=True, metavar="NAME", help="Treat a column's codes as categories. Repeatable."),
-        click.option("--positive", metavar="LABEL", help="The class to model, unless the labels are 0/1, true/false or yes/no."),
+        click.option(
+            "--exclude", multiple=True, metavar="NAME", help="Leave a column out. Repeatable."
+        ),
+        click.option(
+            "--categorical",
+            multiple=True,
+            metavar="NAME",
+            help="Treat a column's codes as categories. Repeatable.",
+        ),
+        click.option(
+            "--positive",
+            metavar="LABEL",
+            help="The class to model, unless the labels are 0/1, true/false or yes/no.",
+        ),
         click.option("--target", metavar="NAME", help="The column to predict."),
-    ):  # fmt: skip
+    ):
         command = option(command)
     return command
 
@@ -86,7 +97,7 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
         f'Score new rows: fewfit predict "{out / "models" / "recommended.json"}" TABLE --out scores.csv'
     )
     if config.tracking.enabled:
-        click.echo(track([Study(out, config.tracking.experiment)]))
+        click.echo(track(Study(out, config.tracking.experiment)))
 
 
 @main.command()
@@ -108,10 +119,8 @@ def init(
     from fewfit.pipeline.project import describe_table, init_project
     from fewfit.pipeline.template import TEMPLATE, preset_config
 
-    config, notes = (
-        _config(preset_config(study).model_dump() if study else {}, table, settings, columns),
-        [],
-    )
+    config = _config(preset_config(study).model_dump() if study else {}, table, settings, columns)
+    notes: list[str] = []
     if table:
         config, notes = describe_table(config)
     notes += init_project(folder, config, table or TEMPLATE / config.data.path)

@@ -4,7 +4,6 @@ import csv
 import hashlib
 import json
 import math
-import os
 import re
 import uuid
 from collections.abc import Iterator, Mapping
@@ -29,7 +28,7 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
         yield partial
-        os.replace(partial, path)
+        partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -48,6 +47,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
+        if set(map(type, value)) == {float} and math.isfinite(sum(value)):
+            return value
         return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -93,8 +94,12 @@ def write_csv(path: Path, table: Table, for_spreadsheets: bool = True) -> None:
     """Excel needs the byte-order mark to read UTF-8; DVC's plots need it absent."""
     encoding = "utf-8-sig" if for_spreadsheets else "utf-8"
     with replacing(path) as partial, partial.open("w", encoding=encoding, newline="") as stream:
-        rows = [table, *zip(*plain(table).values(), strict=True)]
-        csv.writer(stream, lineterminator="\n").writerows(map(inert, row) for row in rows)
+        columns = [
+            map(inert, column) if {str, list} & set(map(type, column)) else column
+            for column in plain(table).values()
+        ]
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerows([map(inert, table), *zip(*columns, strict=True)])
 
 
 def file_digest(path: Path) -> str:

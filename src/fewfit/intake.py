@@ -39,7 +39,7 @@ class Observations:
 def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     """Read the target, and drop the rows that lack it or that the settings name."""
     frame = columns.with_text_names(frame)
-    check_size(*frame.shape, "The table")
+    check_size(len(frame), len(frame.columns), "The table")
     row_numbers, notes = np.arange(1, len(frame) + 1), []
     if data.drop_rows:
         kept = ~_named_rows(frame, data)
@@ -191,7 +191,7 @@ def learn_schema(
 
 
 _LEFT_OUT = {
-    "identifier": "looks like an identifier or a row counter. To use it, declare it numeric or categorical.",
+    "identifier": "looks like an identifier or a row counter. To use it, declare its type.",
     "date": "holds dates. To use them, derive a number such as an age.",
     "free text": "has too many different values. To use it, declare it categorical.",
 }
@@ -219,13 +219,14 @@ def build_dataset(
     for name, levels in dataset.levels.items():
         if len(levels) > MOST_LEVELS:
             raise FewfitError(
-                f"'{name}' has {len(levels):,} levels; the limit is {MOST_LEVELS:,}. Merge levels, or exclude it."
+                f"'{name}' has {len(levels):,} levels; the limit is {MOST_LEVELS:,}. "
+                "Merge levels, or exclude it."
             )
     forced = find_columns(data.force, schema.names, "data.force")
     dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced)
     if data.incomplete == "fill":
         return dataset, np.arange(len(dataset))
-    complete = (~missing_cells(dataset).any(axis=0)).nonzero()[0]
+    complete = np.flatnonzero(~missing_cells(dataset).any(axis=0))
     return dataset.on_rows(complete), complete
 
 

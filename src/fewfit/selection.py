@@ -55,7 +55,8 @@ class Selection:
 
     def _headline(self) -> str:
         kept = ", ".join(self.terms) or "the intercept alone"
-        return f"{self.model.method} models {self.model.target} with {kept} ({self.criterion} {self.score:.7g})"
+        score = f"{self.criterion} {self.score:.7g}"
+        return f"{self.model.method} ({score}): {self.model.target}, from {kept}"
 
     def __repr__(self) -> str:
         return "\n".join([self._headline(), *self.warnings, *self.notes])

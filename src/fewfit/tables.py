@@ -65,6 +65,7 @@ def read_table(
         raise FewfitError(
             f"Cannot read {file}: {getattr(error, 'strerror', None) or error}"
         ) from None
+    pa.default_memory_pool().release_unused()
     if not len(frame):
         raise FewfitError(f"{file} has a header but no rows.")
     return frame

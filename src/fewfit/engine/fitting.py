@@ -3,6 +3,7 @@
 Linear problems are compressed to a triangle first, so that no search reads their rows again.
 """
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -118,7 +119,8 @@ class Expansion:
     """The gradient and Hessian of half the deviance at a fit, computed as far as they are needed."""
 
     def __init__(self, fitter: Fitter, fit: Fit) -> None:
-        self.fit, self._fitter, self._X = fit, fitter, fitter.X
+        # The fitter holds this object. A cycle would keep a finished search's table in memory.
+        self.fit, self._fitter, self._X = fit, weakref.proxy(fitter), fitter.X
         self.residual, self.weight = np.empty((2, len(fitter.y)))
         kernels.working_values(
             fitter.X, fitter.y, fitter.used, fitter.logistic,

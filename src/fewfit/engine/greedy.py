@@ -54,7 +54,7 @@ def walk_by_criterion(
         terms = np.concatenate(kinds)
         moves = scorer.best_move(fit, terms, scorer.criterion, scorer.score(fit) - TIE, fit_all)
         walk.tables.append((len(walk.moved), moves))
-        if moves.fit is None:
+        if moves.fit is None or moves.winner is None:
             walk.stopped = "no move improves the criterion" if len(terms) else "no move is left"
             if _capped(scorer, fit, add):
                 walk.stopped = "the model reached the size cap"
@@ -91,7 +91,7 @@ def walk_by_p_value(
             walk.tables.append((len(walk.moved), moves))
             if moves.fit is not None:
                 break
-        if moves.fit is None:
+        if moves.fit is None or moves.winner is None:
             capped = _capped(scorer, fit, enter is not None)
             walk.stopped = "the model reached the size cap" if capped else "no term passes its test"
             return walk

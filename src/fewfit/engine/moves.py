@@ -61,7 +61,7 @@ class NewtonSteps:
             block = expansion.gram(own)
             inverse = _inverted(block - cross[:, own].T @ projections[:, own])
             inflation = inverse.diagonal() * block.diagonal()
-            self.usable[index] = 0 < inflation.min() and inflation.max() < 1e7
+            self.usable[index] = inflation.min() > 0 and inflation.max() < 1e7
             if self.usable[index]:
                 pull = inverse @ gradient[own]
                 self.changes[index] = -pull @ gradient[own]

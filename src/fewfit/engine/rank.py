@@ -1,5 +1,7 @@
 """Which columns repeat others, and how to replace many rows by a few."""
 
+from typing import Any
+
 import numpy as np
 
 # A column repeats earlier ones when they leave less than this share of its variance. Gram matrices
@@ -51,7 +53,7 @@ def compress_rows(
     # Cholesky gives the same triangle much faster, and as exactly while nothing is near-dependent.
     factor = _cholesky(np.block([[gram, moments[:, None]], [moments, y @ y]]), 1e-4)
     if factor is None:
-        triangle = np.empty((0, width + 1))
+        triangle: Any = np.empty((0, width + 1))
         for start in range(0, rows, ROWS_AT_ONCE):
             block = slice(start, start + ROWS_AT_ONCE)
             stacked = np.vstack([triangle, np.vstack([X[:, block], y[block]]).T])

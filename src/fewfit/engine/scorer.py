@@ -105,7 +105,7 @@ class Scorer(Fitter):
         if fit_all:
             self._try(fit, moves, np.arange(len(terms)), key, limit)
         elif len(terms) and guesses.min() < limit:
-            self._try(fit, moves, guesses.argmin(keepdims=True), key, limit)
+            self._try(fit, moves, guesses.argmin(0, keepdims=True), key, limit)
         open_moves = _contenders(moves, limit) & usable
         for first, stop, step in steps:
             chosen = open_moves[first:stop].nonzero()[0]

@@ -74,7 +74,7 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
     copies = {path.relative_to(TEMPLATE): path for path in scripts} | (
         {} if inside else _data_files(table, place)
     )
-    if taken := [name for name in [*texts, *copies] if (folder / name).exists()]:
+    if taken := [name for name in [*map(Path, texts), *copies] if (folder / name).exists()]:
         raise FewfitError(
             f"{folder} already holds {listing(taken)}. Nothing was changed; choose another folder."
         )

@@ -23,14 +23,16 @@ from fewfit.fingerprint import code_digests
 from fewfit.pipeline.app import register_study
 from fewfit.pipeline.params import read_params
 from fewfit.pipeline.publish import write_report, write_results
+from fewfit.pipeline.sweep_logging import logging_alongside, read_jobs
 from fewfit.pipeline.sweep_summary import Job, summarise_sweep
 from fewfit.pipeline.template import TEMPLATE
 from fewfit.pipeline.terminal import without_tracebacks
 from fewfit.study.config import StudyConfig, study_config
-from fewfit.tracking import Study, track
 
 SWEEPS = Path("sweeps")
 FINISHED = SWEEPS / ".finished"
+# Writing these row-by-row tables would take longer than a small job's mathematics.
+BULKY_TABLES = ("/influence", "/residuals")
 
 
 def _finished_results(config: StudyConfig, report: bool) -> tuple[Path, bool]:
@@ -46,6 +48,9 @@ def _finished_results(config: StudyConfig, report: bool) -> tuple[Path, bool]:
     if folder.exists():
         return folder, True
     findings, models = run_study(read_data(data), config, data_hash)
+    if not report:
+        for name in [name for name in findings.tables if name.endswith(BULKY_TABLES)]:
+            del findings.tables[name]
     FINISHED.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="partial-", dir=FINISHED) as aside:
         results = Path(aside, "results")
@@ -77,38 +82,24 @@ def run_job(values: dict[str, Any]) -> None:
 
 
 def launch_sweep(main: Callable[[], None]) -> None:
-    """Run the jobs, then summarise them and log them to MLflow."""
+    """Run the jobs, log each to MLflow as it finishes, and summarise them."""
     name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
     os.environ["FEWFIT_SWEEP"] = name
     with without_tracebacks():
         # Both are complete, so that any key can be overridden without Hydra's `+`.
         register_study("params", study_config(read_params()).model_dump())
         register_study("library_defaults", StudyConfig().model_dump())
-        main()
         folder = SWEEPS / name
-        records = {path.parent: read_json(path) for path in folder.glob("*/job.json")}
-        done = sorted(
-            (path for path in records if "error" not in records[path]),
-            key=lambda path: records[path]["number"],
-        )
-        if done:
+        with logging_alongside(folder):
+            main()
+            records = read_jobs(folder)
             jobs = [
-                Job(records[path]["overrides"], read_json(path / "summary.json")) for path in done
+                Job(record["overrides"], read_json(path / "summary.json"))
+                for path, record in records.items()
+                if "error" not in record
             ]
-            print(summarise_sweep(name, jobs, folder))
-            print(f"\nThis sweep's page: {folder / 'sweep.html'}")
-            studies = [
-                Study(
-                    path,
-                    records[path]["tracking"]["experiment"],
-                    name,
-                    records[path]["overrides"].get("study"),
-                )
-                for path in done
-                if records[path]["tracking"]["enabled"]
-            ]
-            if studies:
-                print(track(studies))
-                print(f"Filter for this sweep's runs: tags.`sweep.{name}` = 'true'")
-        if len(done) < len(records):
-            sys.exit(f"Error: {len(records) - len(done)} of {len(records)} jobs failed; see above.")
+            if jobs:
+                print(summarise_sweep(name, jobs, folder))
+                print(f"\nThis sweep's page: {folder / 'sweep.html'}", flush=True)
+        if failed := len(records) - len(jobs):
+            sys.exit(f"Error: {failed} of {len(records)} jobs failed; see above.")

@@ -1,7 +1,8 @@
 """A sweep's answer: each metric at each setting, over the seeds. Test metrics rank nothing."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -15,33 +16,98 @@ class Job:
     overrides: dict[str, str]
     summary: dict[str, Any]
 
+    def figures(self, name: str) -> dict[str, float]:
+        """One method's metrics. The first is the one that ranks."""
+        summary, method = self.summary, self.summary["methods"][name]
+        keys = summary["loss"], "auc" if summary["family"] == "logistic" else "r2"
+        found = {} if summary["resamples"] else {"train_bic": method["fit"]["bic"]}
+        judged = ("cv", method["resampled"]) if summary["resamples"] else ("train", method["train"])
+        for label, metrics in (judged, ("test", method["test"])):
+            found |= {f"{label}_{key}": metrics[key] for key in keys if metrics}
+        found["variables"], found["cutoff"] = len(method["terms"]), method["cutoff"]
+        found[f"search_{method['criterion']}"] = method["score"]
+        return {key: value for key, value in found.items() if value is not None}
+
+
+@dataclass
+class Group:
+    """One method at one setting, with a job per seed."""
+
+    setting: str
+    method: str
+    jobs: list[Job] = field(default_factory=list)
+
     @property
-    def ranking_metric(self) -> str:
-        return f"cv_{self.summary['loss']}" if self.summary["resamples"] else "train_bic"
+    def label(self) -> dict[str, str]:
+        return {"setting": self.setting, "method": self.method}
 
     @property
     def ground(self) -> str:
-        """Jobs can be ranked against each other only if they judge alike on the same rows."""
-        config = self.summary["config"]
+        """Groups can be ranked against each other only if they are judged alike on the same rows."""
+        summary = self.jobs[0].summary
+        config = summary["config"]
         rows = [config["data"][key] for key in ("target", "drop_rows", "incomplete")]
-        return str([self.summary["data_hash"], rows, config["split"], config["resampling"]])
+        return str([summary["data_hash"], rows, config["split"], config["resampling"]])
 
-    def figures(self, method: dict[str, Any]) -> dict[str, float]:
-        second = "auc" if self.summary["family"] == "logistic" else "r2"
-        found = {} if self.summary["resamples"] else {"train_bic": method["fit"]["bic"]}
-        judged = (
-            ("cv", method["resampled"]) if self.summary["resamples"] else ("train", method["train"])
-        )
-        for label, metrics in (judged, ("test", method["test"])):
-            found |= {
-                f"{label}_{key}": metrics[key] for key in (self.summary["loss"], second) if metrics
+    @cached_property
+    def spreads(self) -> dict[str, dict[str, Any]]:
+        found = {}
+        for metric, column in table_of([job.figures(self.method) for job in self.jobs]).items():
+            values = [float(value) for value in column if value is not None]
+            found[metric] = {
+                "seeds": len(values),
+                "mean": fmean(values),
+                "sd": stdev(values) if len(values) > 1 else None,
+                "min": min(values),
+                "max": max(values),
             }
-        found |= {
-            "variables": len(method["terms"]),
-            f"search_{method['criterion']}": method["score"],
-            "cutoff": method["cutoff"],
-        }
-        return {key: value for key, value in found.items() if value is not None}
+        return found
+
+    @property
+    def ranking_metric(self) -> str:
+        return next(iter(self.spreads))
+
+    @property
+    def ranking(self) -> dict[str, Any]:
+        return self.spreads[self.ranking_metric]
+
+    def terms(self, job: Job) -> list[str]:
+        return list(job.summary["methods"][self.method]["terms"])
+
+
+def _groups(jobs: list[Job], swept: list[str]) -> list[Group]:
+    groups: dict[tuple[str, str], Group] = {}
+    for job in jobs:
+        setting = ", ".join(job.overrides.get(key, "") for key in swept) or "all"
+        for name, method in job.summary["methods"].items():
+            if method["status"] == "ok":
+                groups.setdefault((setting, name), Group(setting, name)).jobs.append(job)
+    return list(groups.values())
+
+
+def _tables(groups: list[Group], variables: list[str]) -> dict[str, Table]:
+    metrics, runs = [], []
+    chosen: Table = {"Variable": variables}
+    for group in groups:
+        metrics += [{**group.label, "metric": name, **each} for name, each in group.spreads.items()]
+        for job in group.jobs:
+            seed, figures = job.summary["config"]["seed"], job.figures(group.method)
+            runs.append({**group.label, "seed": seed, **figures, "terms": group.terms(job)})
+        picks = Counter(term for job in group.jobs for term in group.terms(job))
+        chosen[f"{group.setting}: {group.method}"] = [
+            picks[each] / len(group.jobs) for each in variables
+        ]
+    return {"metrics": table_of(metrics), "variables": chosen, "runs": table_of(runs)}
+
+
+def _verdict(rivals: list[Group], swept: list[str]) -> str:
+    best = min(rivals, key=lambda group: float(f"{group.ranking['mean']:.9g}"))
+    mean, spread = best.ranking["mean"], best.ranking["sd"] or 0
+    close = sum(group.ranking["mean"] <= mean + spread + 1e-9 * abs(mean) for group in rivals) - 1
+    where = best.method + (f" at {', '.join(swept)} = {best.setting}" if swept else "")
+    opening = "Lowest mean" if len(rivals) > 1 else "Mean"
+    tie = f" {close} other(s) come within its standard deviation over the seeds." if close else ""
+    return f"{opening} {title(best.ranking_metric)}: {where} ({number(mean)}).{tie}"
 
 
 def summarise_sweep(name: str, jobs: list[Job], folder: Path) -> str:
@@ -50,74 +116,24 @@ def summarise_sweep(name: str, jobs: list[Job], folder: Path) -> str:
 
     keys = dict.fromkeys(key for job in jobs for key in job.overrides if key != "seed")
     swept = [key for key in keys if len({job.overrides.get(key) for job in jobs}) > 1]
-    groups: dict[tuple[str, str], list[tuple[Job, dict[str, Any]]]] = {}
-    for job in jobs:
-        setting = ", ".join(job.overrides.get(key, "") for key in swept) or "all"
-        for method, found in job.summary["methods"].items():
-            if found["status"] == "ok":
-                groups.setdefault((setting, method), []).append((job, found))
-
-    metrics, runs, brief = [], [], []
-    variables: Table = {
-        "Variable": list(dict.fromkeys(term for job in jobs for term in job.summary["variables"]))
-    }
-    leaders: dict[str, list[tuple[float, float, str, str]]] = {}
-    for (setting, method), members in groups.items():
-        label, first = {"setting": setting, "method": method}, members[0][0]
-        figures = [job.figures(found) for job, found in members]
-        runs += [
-            label | {"seed": job.summary["config"]["seed"], **own, "terms": found["terms"]}
-            for (job, found), own in zip(members, figures, strict=True)
-        ]
-        spreads = {}
-        for metric, column in table_of(figures).items():
-            values = [float(value) for value in column if value is not None]
-            spreads[metric] = {
-                "mean": fmean(values),
-                "sd": stdev(values) if len(values) > 1 else None,
-                "min": min(values),
-                "max": max(values),
-            }
-            metrics.append(label | {"metric": metric, "seeds": len(values), **spreads[metric]})
-        ranking = spreads[first.ranking_metric]
-        brief.append(
-            label
-            | {
-                "seeds": len(members),
-                "metric": title(first.ranking_metric),
-                **ranking,
-                "variables": spreads["variables"]["mean"],
-            }
-        )
-        where = method + (f" at {', '.join(swept)} = {setting}" if swept else "")
-        leaders.setdefault(first.ground, []).append(
-            (ranking["mean"], ranking["sd"] or 0.0, where, title(first.ranking_metric))
-        )
-        picks = Counter(term for _, found in members for term in found["terms"])
-        variables[f"{setting}: {method}"] = [
-            picks[term] / len(members) for term in variables["Variable"]
-        ]
-
-    answer = "\n".join(_verdict(rivals) for rivals in leaders.values())
-    tables = {"metrics": table_of(metrics), "variables": variables, "runs": table_of(runs)}
+    groups = _groups(jobs, swept)
+    answer = "\n".join(
+        _verdict([group for group in groups if group.ground == ground], swept)
+        for ground in dict.fromkeys(group.ground for group in groups)
+    )
+    variables = dict.fromkeys(term for job in jobs for term in job.summary["variables"])
+    tables = _tables(groups, list(variables))
     for key, table in tables.items():
         write_csv(folder / f"{key}.csv", table)
     write_text(folder / "sweep.html", sweep_page(name, answer, swept, tables))
-    return "\n".join(
-        [
-            "",
-            f"Setting: {', '.join(swept) or 'nothing but the seed varies'}",
-            text_table(table_of(brief)),
-            "",
-            answer,
-        ]
-    )
-
-
-def _verdict(rivals: list[tuple[float, float, str, str]]) -> str:
-    mean, spread, where, metric = min(rivals, key=lambda rival: rival[0])
-    close = sum(rival[0] <= mean + spread + 1e-9 * abs(mean) for rival in rivals) - 1
-    words = f"{'Lowest mean' if len(rivals) > 1 else 'Mean'} {metric}: {where} ({number(mean)})."
-    return words + f" {close} other(s) lie within one standard deviation of it over the seeds." * (
-        close > 0
-    )
+    brief = [
+        {
+            **group.label,
+            "metric": title(group.ranking_metric),
+            **group.ranking,
+            "variables": group.spreads["variables"]["mean"],
+        }
+        for group in groups
+    ]
+    heading = f"Setting: {', '.join(swept) or 'only the seed varies'}"
+    return "\n".join(["", heading, text_table(table_of(brief)), "", answer])

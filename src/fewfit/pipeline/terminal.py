@@ -1,5 +1,7 @@
 """How a command starts, and how it ends when something is wrong."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,7 +12,11 @@ from fewfit.errors import FewfitError
 
 
 def prepare_process() -> None:
-    """Call before NumPy loads. Studies use one BLAS thread, and idle ones would only burn time."""
+    """Call before NumPy loads, and only in a process that runs one command."""
+    # Imports leave a million objects that the collector would scan over and over, and again at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Studies use one BLAS thread, and idle ones would only burn time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -114,6 +114,7 @@ def _embedding(tables: Tables, method: Method) -> Markup:
     classes = "histogram" in tables
     high = target == 1 if classes else target > np.median(target)
     labels = ("negative", "positive") if classes else ("lower half", "upper half")
+    triangles: dict[str, Any] = DOTS | {"marker": "^", "markersize": 4, "alpha": 1}
     axes = chart("Iso1", "Iso2", right=0.78)
     axes.plot(first[~high], second[~high], color=BLUE, label=labels[0], **DOTS)
     axes.plot(
@@ -121,7 +122,7 @@ def _embedding(tables: Tables, method: Method) -> Markup:
         second[high],
         color=ORANGE,
         label=labels[1],
-        **DOTS | {"marker": "^", "markersize": 4, "alpha": 1},
+        **triangles,
     )
     side_legend(axes)
     return figure(axes, f"The embedding of {len(target):,} training rows, by their target.")

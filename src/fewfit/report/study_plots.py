@@ -93,11 +93,35 @@ def calibration(bins: Table) -> Markup:
 def residuals(sample: Table, figures: dict[str, Any], logistic: bool) -> list[Markup]:
     standardised = np.array(sample["standardised"], float)
     views = [
-        ("fitted", "Fitted", sample["deviance"], "Deviance residual" if logistic else "Residual", "Residuals against fitted values."),
-        ("normal_quantile", "Normal quantile", standardised, "Standardised residual", "Normal Q-Q plot."),
-        ("fitted", "Fitted", np.sqrt(np.abs(standardised)), "√|standardised residual|", "Scale and location."),
-        ("hat", "Leverage", standardised, "Standardised residual", "Residuals against leverage. The dashed line is 2k/n; the largest Cook's distances are named."),
-    ]  # fmt: skip
+        (
+            "fitted",
+            "Fitted",
+            sample["deviance"],
+            "Deviance residual" if logistic else "Residual",
+            "Residuals against fitted values.",
+        ),
+        (
+            "normal_quantile",
+            "Normal quantile",
+            standardised,
+            "Standardised residual",
+            "Normal Q-Q plot.",
+        ),
+        (
+            "fitted",
+            "Fitted",
+            np.sqrt(np.abs(standardised)),
+            "√|standardised residual|",
+            "Scale and location.",
+        ),
+        (
+            "hat",
+            "Leverage",
+            standardised,
+            "Standardised residual",
+            "Residuals against leverage, with 2k/n dashed. The largest Cook's distances are named.",
+        ),
+    ]
     drawn = []
     for key, x_label, values, y_label, caption in views[:: 3 if logistic else 1]:
         axes = chart(x_label, y_label)
@@ -107,7 +131,7 @@ def residuals(sample: Table, figures: dict[str, Any], logistic: bool) -> list[Ma
         elif key == "hat":
             axes.axvline(figures["leverage"]["limit"], **GUIDE)
             for row in np.argsort(-np.array(sample["cook"], float))[:3]:
-                label = short(sample.get("name", sample["row"])[row], 12)
+                label = short(sample["name" if "name" in sample else "row"][row], 12)
                 axes.text(
                     sample["hat"][row],
                     values[row],

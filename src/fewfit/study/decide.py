@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -18,6 +19,14 @@ from fewfit.study.fit import probe_rows
 from fewfit.study.records import Findings
 
 FORMAT_VERSION = 1
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {
+        name: version(name) for name in ("numpy", "scipy", "numba", "pandas", "statsmodels")
+    }
+    return {"fewfit": __version__, "python": platform.python_version(), **libraries}
 
 
 def decide(
@@ -45,9 +54,6 @@ def decide(
             tables[f"{kind}_metrics"] = table_of(
                 [{"method": name, **own[kind]} for name, own in finished.items()]
             )
-    libraries = {
-        name: version(name) for name in ("numpy", "scipy", "numba", "pandas", "statsmodels")
-    }
     summary = {
         "format_version": FORMAT_VERSION,
         "recommended": summary["recommended"],
@@ -55,7 +61,7 @@ def decide(
         "config": evidence.config.deciding_values(),
         "data_hash": data_hash,
         "code": code_digests(),
-        "versions": {"fewfit": __version__, "python": platform.python_version(), **libraries},
+        "versions": _versions(),
     }
     return Findings(plain(summary), plain(tables)), models
 

@@ -231,7 +231,7 @@ def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Ver
 
 
 def _add_roc(evidence: Evidence, predictions: Predictions, findings: Findings) -> None:
-    """Curves and DeLong's tests on the test rows; without enough of those, curves on training rows."""
+    """Curves and DeLong's tests on the test rows, or else curves on the training rows."""
     y, summary = evidence.split.test.y, findings.summary
     tested = min(y.sum(), len(y) - y.sum()) >= 2
     summary["roc_rows"] = "test" if tested else "out-of-fold" if evidence.held_out else "training"

@@ -37,7 +37,8 @@ def recommendation(verdict: Verdict, summary: dict[str, Any]) -> str:
         lead = "" if name == best else f" ({best} scores best)"
         sentences = [
             f"Use {name}, with {size}.",
-            f"It is a tie with {listing(others, 12)} in {measure}{lead}, and none of them needs fewer variables.",
+            f"It is a tie with {listing(others, 12)} in {measure}{lead}, "
+            "and none of them needs fewer variables.",
         ]
     else:
         alone = sum(method["status"] == "ok" for method in summary["methods"].values()) == 1

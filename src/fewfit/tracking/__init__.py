@@ -11,7 +11,7 @@ from fewfit.files import digest, file_digest, read_json, write_json
 from fewfit.tracking.records import Study
 from fewfit.tracking.store import Store
 
-__all__ = ["Study", "track"]
+__all__ = ["Study", "log_studies", "status_line", "track"]
 
 
 def _contents(study: Study) -> str:
@@ -37,21 +37,18 @@ def _put_in_outbox(study: Study, outbox: Path) -> None:
         shutil.rmtree(aside, ignore_errors=True)
 
 
-def track(studies: list[Study]) -> str:
-    """Log these studies and any that were missed earlier; return a line for the user."""
+def log_studies(studies: list[Study]) -> int | None:
+    """Log these studies and any missed earlier. Returns the number of new runs; None on failure."""
     store = Store()
     outbox, receipt = store.state / "outbox", store.state / "tracked.json"
     waiting = sorted(outbox.glob("*/study.json"), key=lambda path: path.stat().st_mtime)
     contents = [_contents(study) for study in studies]
-    where = f"MLflow: {store.shown}" if store.remote else "MLflow: run `fewfit ui`"
     # Importing MLflow takes a second. An untouched local store that got these results needs none.
-    if (
-        not waiting
-        and store.stamp()
-        and receipt.exists()
-        and read_json(receipt) == [store.stamp(), contents]
-    ):
-        return f"{where} (already logged)"
+    untouched = (
+        store.stamp() and receipt.exists() and read_json(receipt) == [store.stamp(), contents]
+    )
+    if untouched and not waiting:
+        return 0
     try:
         with store.opened() as client:
             from fewfit.tracking.runs import log_study
@@ -74,5 +71,18 @@ def track(studies: list[Study]) -> str:
                 _put_in_outbox(study, outbox)
         reason = (str(error).strip() or repr(error)).splitlines()[0][:300]
         print(f"Warning: could not log to MLflow at {store.shown}: {reason}", file=sys.stderr)
+        return None
+    return added
+
+
+def status_line(added: int | None) -> str:
+    if added is None:
         return "MLflow: not logged. The results on disk are complete, and the next run logs them."
-    return f"{where} ({added} new run{'s' * (added != 1)})"
+    store = Store()
+    count = f"{added} new run{'s' * (added != 1)}" if added else "already logged"
+    return f"MLflow: {store.shown if store.remote else 'run `fewfit ui`'} ({count})"
+
+
+def track(study: Study) -> str:
+    """Log one study; return a line for the user."""
+    return status_line(log_studies([study]))

@@ -32,7 +32,7 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
     model = load_model(model_file)
     # MLflow refuses int64 for a double, and raw rows hold either, or text. The model checks them.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.terms]) if model.terms else None
-    outputs = [
+    outputs: list[Any] = [
         ColSpec("string" if name == "decision" else "double", name)
         for name in _outputs(model.target.logistic)
     ]

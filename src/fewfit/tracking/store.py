@@ -122,8 +122,20 @@ class Store:
             return 0
         print("The page is ready in a few seconds. Ctrl-C stops it.", flush=True)
         command = [
-            sys.executable, "-m", "mlflow", "server", "--backend-store-uri", self.remote or sqlite_uri(self.database),
-            "--host", "127.0.0.1", "--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning",
-        ]  # fmt: skip
+            sys.executable,
+            "-m",
+            "mlflow",
+            "server",
+            "--backend-store-uri",
+            self.remote or sqlite_uri(self.database),
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(port),
+            "--workers",
+            "1",
+            "--uvicorn-opts",
+            "--log-level warning",
+        ]
         environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
         return subprocess.run(command, env=environment, cwd=self.root).returncode

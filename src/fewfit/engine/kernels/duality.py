@@ -40,10 +40,10 @@ def add_sums(d: np.ndarray, mu: np.ndarray, sums: np.ndarray) -> None:
     sums[2] += outside
     if outside > 0.0:
         # Positive doubles sort like their bits, and a maximum of integers vectorises.
-        bits = 0
+        bits = np.int64(0)
         for i in range(len(d)):
             over = mu[i] * d[i] - (d[i] if d[i] < 0.0 else 0.0)
-            bits = max(bits, np.float64(over).view(np.int64))
+            bits = np.maximum(bits, np.float64(over).view(np.int64))
         sums[3] = max(sums[3], np.int64(bits).view(np.float64))
 
 

@@ -130,7 +130,7 @@ def solve_lanes(
 
             # The working set: groups in the model, and those that break their optimality condition.
             chosen = 0
-            for group in every_group:
+            for group in range(len(every_group)):
                 nonzero, square = False, 0.0
                 for j in range(starts[group], starts[group + 1]):
                     nonzero |= beta[j] != 0.0

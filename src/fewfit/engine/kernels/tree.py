@@ -6,8 +6,6 @@ model of their nearest fitted ancestor, the anchor, and downdate it as terms lea
 `ceilings[k]` is the largest deviance at which a model with k coefficients still matters.
 """
 
-import math
-
 import numpy as np
 
 from fewfit.engine.kernels.algebra import assign
@@ -52,8 +50,8 @@ def removal_costs(
     u'Vu <= sum(u^2 Pt / t), so the statistic is at least sum(b^2 t / Pt). A t that peaks at
     middling z-scores spends the bound on the columns whose fate is in doubt.
     """
-    for j in range(len(scales)):
-        scales[j] = 0.0
+    for i in range(len(scales)):
+        scales[i] = 0.0
     for position in range(len(free)):
         j = np.uint64(free[position])
         square = beta[j] * beta[j] / inverse[j, j]
