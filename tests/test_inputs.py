@@ -45,6 +45,8 @@ FORMS = {
     "padding": CSV.replace(",31", ",  31 ").replace("age", " age "),
     "titles": "Customer list\nas of March,,\n\n" + CSV,
     "blank rows": CSV.replace("\nNg", "\n\n,,\n  \nNg") + ",,\n\n",
+    "a total": CSV + "\nTotal,1271748.5,156\n",
+    "full-width digits": CSV.replace("31", "\uff13\uff11"),
     "empty columns": CSV.replace("\n", ",,\n"),
 }
 
@@ -79,6 +81,27 @@ def test_hangul(encoding, tmp_path):
     pd.testing.assert_frame_equal(read(tmp_path, content, encoding=encoding), KOREAN)
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("Daë Rüvâ", "utf-8"),
+        ("Müller", "cp1252"),
+        ("€ café", "cp1252"),
+        ("서울", "cp949"),
+        ("남", "cp949"),
+    ],
+)
+def test_one_foreign_word_among_many_numbers(word, encoding, tmp_path):
+    frame = synthetic(0).assign(word=[word, "plain"] * 80)
+    assert read(tmp_path, frame.to_csv(index=False).encode(encoding))["word"][0] == word
+
+
+def test_a_guessed_legacy_encoding_is_named_and_can_be_overridden(tmp_path):
+    content = "x,word\n1,20 °C\n".encode("cp1252")  # also valid CP949
+    assert "set data.encoding" in read(tmp_path, content).attrs["notes"][0]
+    assert read(tmp_path, content, encoding="cp1252")["word"][0] == "20 °C"
+
+
 def test_percentages_missing_marks_and_codes(tmp_path):
     frame = read(
         tmp_path,
@@ -88,6 +111,7 @@ def test_percentages_missing_marks_and_codes(tmp_path):
     np.testing.assert_array_equal(frame["x"], [np.nan] * 4 + [4])
     assert frame["plan"].fillna("").tolist() == ["None", "NA", "Gold", "", "NA"]
     assert frame["zip"][0] == "01234"
+    assert frame.attrs["notes"] == ["Read 'rate' as percentages (12% is 0.12)."]
 
 
 @pytest.mark.parametrize(("separator", "mark"), [("\t", ","), (";", ".")])
@@ -163,9 +187,12 @@ def test_what_is_dropped_or_filled_is_listed():
     frame.loc[:1, "y"] = np.nan
     frame.loc[5:7, ["x0", "x1"]] = [-999, None]
     frame = frame.assign(
-        customer=[f"C{row}" for row in range(160)], row=np.arange(160), joined=["2024-01-05", "2024-02-11"] * 80,
-        one=1, twin=frame["x2"] * 3,
-    )  # fmt: skip
+        customer=[f"C{row}" for row in range(160)],
+        row=np.arange(160),
+        joined=["2024-01-05", "2024-02-11"] * 80,
+        one=1,
+        twin=frame["x2"] * 3,
+    )
     found = fewfit.select(frame, "y", "full", missing=[-999])
     notes = "\n".join(found.notes)
     for expected in (

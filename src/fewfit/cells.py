@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 # These mean "missing" among numbers. Among words, `NA` may be a real category.
 MISSING_MARKS = ("", "na", "n/a", "#n/a", "n.a.", "?", ".", "nan", "null", "<na>", "#null!")
 
-_CURRENCY = r"[$€£¥₩￦원]"
-_SPACE = r"[ '’\x{a0}\x{202f}\x{2009}]"
+_CURRENCY = r"[$€£¥₩원]"
+_SPACE = "[ '’]"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -39,7 +39,9 @@ class TextColumn:
             cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         ).dictionary_encode()
         self._codes = coded.indices.to_numpy()
-        self._words = pc.utf8_lower(pc.utf8_trim_whitespace(coded.dictionary))
+        self._words = pc.utf8_lower(
+            pc.utf8_trim_whitespace(pc.utf8_normalize(coded.dictionary, "NFKC"))
+        )
         marks = pa.array(
             [*MISSING_MARKS, *(code.lower() for code in self.missing)], pa.large_string()
         )
@@ -67,7 +69,7 @@ class TextColumn:
         point, comma = (int(self._fits[mark][self._codes].sum()) for mark in ".,")
         if point != comma:
             return "." if point > comma else ","
-        if self.depends_on_mark(",") and _matches(self._words, r"[$£¥₩￦원]").any():
+        if self.depends_on_mark(",") and _matches(self._words, r"[$£¥₩원]").any():
             return "."
         # Amounts on both sides of a thousand, such as 950 and 1,200, are grouped thousands.
         if _matches(self._bare, r"^-?[1-9]\d\d$").any() and self.depends_on_mark(","):
@@ -81,6 +83,15 @@ class TextColumn:
     def holds_codes(self) -> bool:
         """Whether reading it as numbers would lose leading zeros or digits."""
         return bool(_matches(self._words, r"^(0\d+|\d{16,})$").any())
+
+    def form(self, decimal: str) -> str | None:
+        """How the numbers are written, in words, unless they are plain."""
+        if _matches(self._words, "%$").any():
+            return "percentages (12% is 0.12)"
+        if decimal == "," and self.depends_on_mark():
+            return "numbers with a decimal comma"
+        dressed = _matches(self._words, rf"{_CURRENCY}|\d(,|{_SPACE})\d").any()
+        return "amounts, without currency signs or thousands separators" if dressed else None
 
     def numbers(self, decimal: str) -> tuple[np.ndarray, np.ndarray]:
         """The values, with NaN where there is none, and a mask of the cells that are no numbers."""

@@ -164,8 +164,11 @@ def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **readin
 
     check_destination(out, [model, table])
     fitted = load_model(model)
-    scores = fitted.score(read_table(table, **reading), keep)
+    frame = read_table(table, **reading)
+    scores = fitted.score(frame, keep)
     write_scores(scores, out)
+    for note in frame.attrs.get("notes", []):
+        click.echo(note)
     click.echo(f"Wrote {len(scores):,} row(s) to {out}: {fitted.target}.")
     if fitted.target.logistic:
         positives = (scores["decision"] == fitted.target.positive).sum()

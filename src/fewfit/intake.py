@@ -40,7 +40,7 @@ def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     """Read the target, and drop the rows that lack it or that the settings name."""
     frame = columns.with_text_names(frame)
     check_size(len(frame), len(frame.columns), "The table")
-    row_numbers, notes = np.arange(1, len(frame) + 1), []
+    row_numbers, notes = np.arange(1, len(frame) + 1), list(frame.attrs.get("notes", []))
     if data.drop_rows:
         kept = ~_named_rows(frame, data)
         frame, row_numbers = frame[kept], row_numbers[kept]
@@ -248,5 +248,5 @@ def notes_on_gaps(before: Observations, dataset: Dataset, part: str) -> list[str
         f"Filled {count:,} missing {part} value(s) of '{name}' with "
         + ("a level of their own." if name in dataset.levels else "the training median.")
         for name, count in zip(dataset.schema.names, counts.tolist(), strict=True)
-        if count
+        if 0 < count < len(dataset) or (count and part == "test")
     ]

@@ -16,7 +16,7 @@ def label_text(value: object) -> str:
 
 
 def label_key(value: object) -> str:
-    text = label_text(value)
+    text = unicodedata.normalize("NFKC", label_text(value))
     return label_text(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text.casefold()
 
 

@@ -15,21 +15,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from fewfit.cells import TextColumn
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import label_text
 from fewfit.limits import MOST_FILE_BYTES, check_size
 from fewfit.settings import DataSettings
+from fewfit.sheets import SAMPLE_ROWS, Columns, blank, type_columns
 
 SEPARATORS = (",", ";", "\t", "|")
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SAMPLE_ROWS = 200
-
-Columns = dict[str, Any]
 
 
 def read_table(
@@ -55,10 +51,14 @@ def read_table(
             frame = _read_parquet(file)
             frame.attrs = {"decimal": decimal}
         elif file.suffix.lower() in WORKBOOKS:
-            frame = _type_columns(_read_workbook(file, sheet), decimal, point_is_usual=True)
+            frame = type_columns(_read_workbook(file, sheet), decimal, point_is_usual=True)
         else:
-            columns, separator = _read_text(file, encoding)
-            frame = _type_columns(columns, decimal, point_is_usual=separator != ";")
+            columns, separator, used = _read_text(file, encoding)
+            frame = type_columns(columns, decimal, point_is_usual=separator != ";")
+            if encoding is None and not used.startswith("utf"):
+                # Some bytes are valid in both legacy encodings, so the user should see the choice.
+                note = f"Read the file as {used}. If its text looks wrong, set data.encoding."
+                frame.attrs.setdefault("notes", []).append(note)
     except UnicodeError as error:
         raise FewfitError(f"Cannot read {file}: {error}. Set data.encoding.") from None
     except (OSError, EOFError, FewfitError, pa.ArrowException, csv.Error) as error:
@@ -115,7 +115,7 @@ def _read_workbook(file: Path, sheet: str | None) -> Columns:
     return columns
 
 
-def _read_text(file: Path, encoding: str | None) -> tuple[Columns, str]:
+def _read_text(file: Path, encoding: str | None) -> tuple[Columns, str, str]:
     with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
         content = stream.read(MOST_FILE_BYTES + 1)
     if len(content) > MOST_FILE_BYTES:
@@ -150,18 +150,20 @@ def _read_text(file: Path, encoding: str | None) -> tuple[Columns, str]:
             f"{len(faults)} row(s) do not have {width} fields, such as {faults[0].text[:80]!r} with "
             f"{faults[0].actual_columns}. Complete or remove them, and quote cells that hold {separator!r}."
         )
-    if width > len(header) and not _blank(table[width - 1]).all():
+    if width > len(header) and not blank(table[width - 1]).all():
         raise FewfitError(
             f"its header has {len(header)} names for {width} columns. Name every column."
         )
-    return dict(zip(names, table.columns, strict=True)), separator
+    return dict(zip(names, table.columns, strict=True)), separator, encoding
 
 
 def _detect_encoding(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Tables are mostly digits and punctuation, which the default threshold takes for noise.
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
+    # The ranking can put CP949 first for accented Latin text, but bytes are not UTF-8 by accident.
+    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if match is None:
         raise FewfitError(
             "it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Set data.encoding."
@@ -218,72 +220,3 @@ def _column_names(header: Sequence[str]) -> list[str]:
     if repeated:
         raise FewfitError(f"two columns share the name {listing(map(repr, repeated))}. Rename one.")
     return names
-
-
-def _blank(cells: Any) -> np.ndarray:
-    if isinstance(cells, np.ndarray):
-        return np.isnan(cells)
-    return pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy(zero_copy_only=False)
-
-
-def _plain_numbers(cells: Any) -> np.ndarray | None:
-    """The quick way for a column of bare numbers that no decimal mark could read otherwise."""
-    try:
-        cells[:20].filter(pc.not_equal(cells[:20], "")).cast(pa.float64())
-        blank = pc.equal(cells, "")
-        values = (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).cast(
-            pa.float64()
-        )
-    except pa.ArrowInvalid:
-        return None
-    numbers = values.to_numpy(zero_copy_only=False)
-    if pc.any(pc.match_substring(cells, ".")).as_py():
-        grouped = pc.match_substring_regex(cells[:SAMPLE_ROWS], r"^-?([1-9]\d{0,2}\.\d{3}|\d*)$")
-        return None if pc.all(grouped).as_py() else numbers
-    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-    return None if pc.any(padded).as_py() or (np.abs(numbers) >= 1e15).any() else numbers
-
-
-def _type_columns(columns: Columns, decimal: str | None, point_is_usual: bool) -> pd.DataFrame:
-    """Drop blank rows and columns, and turn text into numbers under one decimal mark per column."""
-    empty = np.ones(len(next(iter(columns.values()))), bool)
-    for name, cells in list(columns.items()):
-        if name.startswith("Unnamed: ") and _blank(cells).all():
-            del columns[name]
-        elif empty.any():
-            empty &= _blank(cells)
-    marks, candidates = set(), {}
-    for name, cells in columns.items():
-        if isinstance(cells, np.ndarray):
-            continue
-        if (numbers := _plain_numbers(cells)) is not None:
-            columns[name] = numbers
-            marks |= {"."} if (numbers[:SAMPLE_ROWS] % 1 > 0).any() else set()
-        elif (
-            TextColumn(cells[:SAMPLE_ROWS]).number_share in (0, 1)
-            and (pc.any(pc.match_substring_regex(cells, r"^\W*\d")).as_py())
-            and (text := TextColumn(cells)).number_share == 1
-            and not text.holds_codes
-        ):
-            candidates[name] = text
-            marks |= {text.proven_decimal} if text.proven_decimal else set()
-    file_mark = decimal or (marks.pop() if len(marks) == 1 else None)
-    for name, text in candidates.items():
-        mark = decimal or text.proven_decimal or file_mark
-        if mark or not text.depends_on_mark("," if point_is_usual else ".,"):
-            numbers, strays = text.numbers(mark or ".")
-            columns[name] = columns[name] if strays.any() else numbers
-
-    frame = pd.DataFrame(
-        {name: _series(cells, empty) for name, cells in columns.items()}, copy=False
-    )
-    frame.attrs = {"decimal": file_mark, "point_is_usual": point_is_usual}
-    return frame
-
-
-def _series(cells: Any, empty: np.ndarray) -> Any:
-    if not isinstance(cells, np.ndarray):
-        return pc.if_else(_blank(cells), None, cells).filter(~empty).to_pandas()
-    numbers = cells[~empty] if empty.any() else cells
-    whole = (np.abs(numbers) < 1e15).all() and (numbers == np.rint(numbers)).all()
-    return numbers.astype(np.int64) if whole else numbers

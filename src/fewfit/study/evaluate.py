@@ -215,7 +215,8 @@ def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Ver
             ]
             gap = comparison.corrected_interval(gaps, ratio)
             rows.append({
-                "method": name, "metric": metric, "mean": method["resampled"][metric], "low": low, "high": high,
+                "method": name, "metric": metric, "mean": method["resampled"][metric],
+                "low": low, "high": high,
                 "minus_best": gap.mean, "minus_best_low": gap.low, "minus_best_high": gap.high,
             })  # fmt: skip
     findings.tables["resampled"] = table_of(rows)
