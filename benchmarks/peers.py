@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -60,13 +61,15 @@ CASES = [
 ]
 
 
-def time_peer(peer, task, table, threads, peer_python):
+def time_peer(peer, task, table, threads, peer_python, timeout=None):
     """The peer's time and answer, or None if it is not installed."""
-    if peer == "BranchGLM":  # whichever of its optimisers is quicker here
-        runs = [
-            time_peer(f"BranchGLM {how}", task, table, threads, peer_python)
-            for how in ("Fisher", "BFGS")
-        ]
+    if peer == "BranchGLM":
+        # Whichever of its optimisers is quicker. The second is stopped once it cannot be.
+        timed = partial(time_peer, task=task, table=table, threads=threads, peer_python=peer_python)
+        runs = [timed("BranchGLM BFGS")]
+        if runs[0]:
+            with suppress(subprocess.TimeoutExpired):
+                runs.append(timed("BranchGLM Fisher", timeout=runs[0]["seconds"] + 8))
         return runs[0] and min(runs, key=lambda run: run["seconds"])
     if peer in ("fewfit", "adelie", "abess"):
         command = [sys.executable if peer == "fewfit" else peer_python, HERE / "time_one.py"]
@@ -81,7 +84,9 @@ def time_peer(peer, task, table, threads, peer_python):
         "OPENBLAS_NUM_THREADS": "1" if own_workers else str(threads),
     }
     out = table.with_suffix(".json")
-    done = subprocess.run([*command, peer, task, table, str(threads), out], env=os.environ | limits)
+    done = subprocess.run(
+        [*command, peer, task, table, str(threads), out], env=os.environ | limits, timeout=timeout
+    )
     if done.returncode == NOT_INSTALLED:
         return None
     done.check_returncode()

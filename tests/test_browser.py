@@ -65,6 +65,9 @@ def test_a_sweep_can_be_filtered_and_compared_in_the_mlflow_ui(page, here):
         page.route(
             lambda url: not url.startswith(f"http://127.0.0.1:{port}/"), lambda route: route.abort()
         )
+        page.route(
+            "**/mlflow/assistant/**", lambda route: route.abort()
+        )  # it looks for other servers
         page.goto(link)
         page.get_by_text("5 matching runs").wait_for()
         page.goto("about:blank")

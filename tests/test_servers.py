@@ -21,6 +21,8 @@ from processes import (
     wait_until,
 )
 
+from fewfit.tracking.store import UNUSED_SERVER_FEATURES
+
 
 def test_results_missed_while_the_server_was_down_are_logged_next_time(here):
     port = free_port()
@@ -41,7 +43,7 @@ def test_results_missed_while_the_server_was_down_are_logged_next_time(here):
         "--workers",
         "1",
     ]
-    with started(*command, env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}):
+    with started(*command, env=dict.fromkeys(UNUSED_SERVER_FEATURES, "false")):
         wait_until(lambda: listening(port))
         assert "2 new runs" in run("fewfit", "run", *LOAN, "run=[lasso]", env=server)
         assert "already logged" in run("fewfit", "run", *LOAN, "run=[lasso]", env=server)

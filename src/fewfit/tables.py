@@ -96,7 +96,7 @@ def _read_workbook(file: Path, sheet: str | None) -> Columns:
         book = CalamineWorkbook.from_path(file)
         if sheet is not None and sheet not in book.sheet_names:
             raise FewfitError(f"it has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
-        page = book.get_sheet_by_name(sheet or book.sheet_names[0])
+        page = book.get_sheet_by_name(sheet or book.sheet_names[0], load_merged_cells=False)
     except CalamineError as error:
         raise FewfitError(f"{error}. Save it again as .xlsx or CSV.") from None
     check_size(page.height, page.width, "it")

@@ -11,6 +11,10 @@ from scipy import special
 from fewfit.metrics import Metrics
 
 COUNTS = ("tn", "fp", "fn", "tp")
+# The values that a metric can take, where they are not 0 to 1.
+RANGES = {"kappa": (-1, 1), "r2": (-math.inf, 1)} | dict.fromkeys(
+    ("log_loss", "rmse", "mae", "cost"), (0, math.inf)
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,9 @@ def summarise(
             means[name] = sum(values)
         else:
             interval = corrected_interval(values, held_out_ratio)
-            means[name], intervals[name] = interval.mean, [interval.low, interval.high]
+            means[name] = interval.mean
+            limits = RANGES.get(name, (0, 1))
+            intervals[name] = np.clip([interval.low, interval.high], *limits).tolist()
     return means, intervals
 
 

@@ -103,7 +103,7 @@ class PathSolver:
             self._intercepts = np.log(share / (1 - share))
             self._null = -2 * counts * (share * self._intercepts + np.log1p(-share))
         else:
-            self._null = np.maximum(counts * variances[-1], 1e-300)
+            self._null = counts * np.maximum(variances[-1], 1e-20 * variances[-1, 0])
             self._l2 /= np.sqrt(self._null / counts)[:, None]
 
     def solve(self, lambdas: np.ndarray | None = None, cap: int | None = None) -> Path:

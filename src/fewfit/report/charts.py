@@ -58,7 +58,7 @@ def chart(
     axes.set_xlabel(x_label)
     axes.set_ylabel(y_label)
     axes.xaxis.set_label_coords(0.5, -0.27 / (height - 0.66))
-    axes.yaxis.set_label_coords(-0.11 / (right - left), 0.5)
+    axes.yaxis.set_label_coords((0.04 - left) / (right - left), 0.5)
     axes.set_title("", y=1)
     axes.locator_params(nbins=5)
     return axes

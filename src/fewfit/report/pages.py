@@ -26,6 +26,10 @@ def _environment() -> Environment:
     return environment
 
 
+def _abridged(text: str) -> str:
+    return text if len(text) <= 600 else f"{text[:500]} ... (whole in summary.json)"
+
+
 def study_page(summary: dict[str, Any], tables: dict[str, Table]) -> str:
     own: dict[str, dict[str, Table]] = {name: {} for name in summary["methods"]}
     for key, table in tables.items():
@@ -33,7 +37,7 @@ def study_page(summary: dict[str, Any], tables: dict[str, Table]) -> str:
         if part:
             own[name][part] = table
     config = "\n".join(
-        f"{key}: {json.dumps(value, ensure_ascii=False)[:1000]}"
+        f"{key}: {_abridged(json.dumps(value, ensure_ascii=False))}"
         for key, value in (summary["config"] | summary["config"]["methods"]).items()
         if key != "methods"
     )
@@ -64,7 +68,7 @@ def sweep_page(name: str, answer: str, swept: list[str], tables: dict[str, Table
             own = rows_where(summary, "metric", metric)
             settings = list(dict.fromkeys(own["setting"]))
             methods = list(dict.fromkeys(own["method"]))
-            axes = chart(short(", ".join(swept), 40), text.title(metric), left=0.17, right=0.74)
+            axes = chart(short(", ".join(swept), 40), text.title(metric), left=0.19, right=0.74)
             for index, method in enumerate(methods):
                 line = rows_where(own, "method", method)
                 at = [

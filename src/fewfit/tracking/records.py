@@ -62,12 +62,14 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(stream))
 
 
-def _metrics(method: dict[str, Any], tables: Path) -> list[tuple[str, float, int]]:
+def _metrics(method: dict[str, Any], loss_name: str, tables: Path) -> list[tuple[str, float, int]]:
     groups = {
         "cv": "resampled", "cv_at_cutoff": "resampled_at_cutoff", "train": "train", "test": "test",
         "test_at_cutoff": "at_cutoff", "fit": "fit", "stability": "stability",
     }  # fmt: skip
-    values = {
+    # The UI's comparison plots open on the first metric.
+    loss = {f"cv_{loss_name}": method["resampled"][loss_name]} if method["resampled"] else {}
+    values = loss | {
         "variables": len(method["terms"]),
         "score": method["score"],
         "cutoff": method["cutoff"],
@@ -132,5 +134,5 @@ def records(study: Study) -> Iterator[Record]:
                 ).items()
             },
             {key: _text(value) for key, value in tags.items()},
-            _metrics(method, study.folder / "tables" / name),
+            _metrics(method, summary["loss"], study.folder / "tables" / name),
         )

@@ -22,6 +22,13 @@ ENVIRONMENT = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
+UNUSED_SERVER_FEATURES = (
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION",
+    "MLFLOW_ENABLE_AI_GATEWAY",
+    "MLFLOW_ENABLE_ASSISTANT_SANDBOX",
+)
+# Makes the UI open on runs and metrics, not on its pages for language models.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 def sqlite_uri(path: Path) -> str:
@@ -105,7 +112,9 @@ class Store:
         if experiment is None:
             served = self.remote and not self.remote.startswith("sqlite")
             return str(
-                client.create_experiment(name, None if served else (self.root / ARTIFACTS).as_uri())
+                client.create_experiment(
+                    name, None if served else (self.root / ARTIFACTS).as_uri(), EXPERIMENT_TAGS
+                )
             )
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
@@ -137,5 +146,5 @@ class Store:
             "--uvicorn-opts",
             "--log-level warning",
         ]
-        environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        environment = os.environ | dict.fromkeys(UNUSED_SERVER_FEATURES, "false")
         return subprocess.run(command, env=environment, cwd=self.root).returncode
