@@ -1,8 +1,9 @@
 # The study, stage by stage. Each stage depends on a digest of just the code that it runs.
 stages:
+  # Always runs, because DVC cannot watch installed code. Unchanged digests rerun nothing.
   check:
     cmd: python stages/check.py
-    deps: [stages/check.py, params.yaml, src/fewfit]
+    always_changed: true
     outs: [results/work/code]
 
   load:

@@ -37,7 +37,7 @@ estimator = fewfit.FewfitClassifier if y.nunique() == 2 else fewfit.FewfitRegres
 calls = {name: lambda name=name: fewfit.select(frame, "y", name) for name in DEFAULT_METHODS}
 calls["estimator (forward)"] = lambda: estimator("forward").fit(X, y)
 for name in ("exhaustive", "lasso", "isomap"):  # load the kernels
-    fewfit.select(frame.iloc[:200, -4:], "y", name)
+    fewfit.select(frame.iloc[:, -4:].sample(400, random_state=0), "y", name)
 for name, call in calls.items():
     began = time.perf_counter()
     try:
@@ -136,7 +136,7 @@ def main():
     for name in parser.parse_args().tables:
         with tempfile.TemporaryDirectory() as folder:
             results[name] = time_table(TABLES[name], Path(folder))
-        print(name, *results[name][0].values(), sep="; ", file=sys.stderr)
+        print(name, json.dumps(results[name], default=str), file=sys.stderr)
     for part, title in enumerate(["Whole commands", "DVC stages, seconds", "`select`, seconds"]):
         print_table(title, {name: found[part] for name, found in results.items()})
 

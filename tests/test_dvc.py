@@ -66,7 +66,7 @@ def test_the_loan_study_and_what_each_edit_reruns(checkout):
     assert "ROC curve" in Path("dvc_plots/index.html").read_text(encoding="utf-8")
 
     Path("mlflow.db").unlink()
-    assert stages_run(run("dvc", "repro")) == ["track"]
+    assert stages_run(run("dvc", "repro")) == ["check", "track"]
     assert logged() == finished(*DEFAULT_METHODS)
 
     commit()

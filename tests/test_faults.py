@@ -31,7 +31,7 @@ def test_every_stage_survives_being_cut_off(here):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with started("dvc", "repro", env={"PYTHONUNBUFFERED": "1"}, **options) as process:
             assert any(line.startswith(f"Running stage '{stage}'") for line in process.stdout)
-            time.sleep(0.25)
+            time.sleep(0.1)
             stop(process, signal.SIGINT if index % 2 else signal.SIGKILL)
         assert process.returncode != 0
     # While the store is being built, and again while a run is half logged.
@@ -87,12 +87,17 @@ def test_a_full_disk_keeps_earlier_results_and_loses_no_run(here):
 
 
 def test_a_moved_folder_keeps_its_artifacts(here, monkeypatch):
+    Path("mlflow.db-backup").write_text("mine")
     run("fewfit", "run", *LOAN, *QUICK)
+    assert Path("mlflow.db-backup").exists()
+    with Store().opened() as client:
+        foreign = client.create_experiment("not fewfit's", "file:///elsewhere/mlartifacts")
     moved = Path(shutil.move(here, here.with_name("moved")))
     monkeypatch.chdir(moved)
     assert "2 new runs" in fewfit("run", *LOAN, *QUICK, "seed=5")
     assert not here.exists()
     with Store().opened() as client:
+        assert client.get_experiment(foreign).artifact_location == "file:///elsewhere/mlartifacts"
         runs = client.search_runs(["1"])
         assert len(runs) == 4
         assert all(

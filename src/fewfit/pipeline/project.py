@@ -19,9 +19,6 @@ DVC_FILES = {
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
     ".dvcignore": "__pycache__\n",
 }
-# A project has no source of its own to watch, so it looks at the installed code on every run.
-WATCH_SOURCE = "    deps: [stages/check.py, params.yaml, src/fewfit]\n"
-WATCH_INSTALLED = "    always_changed: true  # so that an upgrade of fewfit is noticed\n"
 
 
 def describe_table(config: StudyConfig) -> tuple[StudyConfig, list[str]]:
@@ -66,11 +63,12 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
     inside = table.resolve().is_relative_to(folder.resolve())
     place = table.resolve().relative_to(folder.resolve()) if inside else Path("data", table.name)
     config = study_config(config.model_dump(), {"data.path": place.as_posix()})
-    pipeline = (
-        (TEMPLATE / "dvc.yaml").read_text(encoding="utf-8").replace(WATCH_SOURCE, WATCH_INSTALLED)
-    )
-    texts = {"params.yaml": params_text(config), "dvc.yaml": pipeline, **DVC_FILES}
-    scripts = [*TEMPLATE.glob("stages/*.py"), *TEMPLATE.glob("conf/**/*.yaml")]
+    texts = {"params.yaml": params_text(config), **DVC_FILES}
+    scripts = [
+        TEMPLATE / "dvc.yaml",
+        *TEMPLATE.glob("stages/*.py"),
+        *TEMPLATE.glob("conf/**/*.yaml"),
+    ]
     copies = {path.relative_to(TEMPLATE): path for path in scripts} | (
         {} if inside else _data_files(table, place)
     )

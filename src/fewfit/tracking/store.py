@@ -27,8 +27,8 @@ UNUSED_SERVER_FEATURES = (
     "MLFLOW_ENABLE_AI_GATEWAY",
     "MLFLOW_ENABLE_ASSISTANT_SANDBOX",
 )
-# Makes the UI open on runs and metrics, not on its pages for language models.
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+# The first tells the UI that these are not language models; the second marks them as fewfit's own.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "fewfit": "true"}
 
 
 def sqlite_uri(path: Path) -> str:
@@ -77,8 +77,9 @@ class Store:
         """A half-migrated database is unusable, so build it under another name."""
         from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-        for abandoned in [*self.state.glob("new.db*"), *self.root.glob("mlflow.db-*")]:
-            abandoned.unlink()
+        journals = [Path(f"{self.database}-{end}") for end in ("journal", "wal", "shm")]
+        for abandoned in [*self.state.glob("new.db*"), *journals]:
+            abandoned.unlink(missing_ok=True)
         new = self.state / "new.db"
         SqlAlchemyStore(sqlite_uri(new), (self.root / ARTIFACTS).as_uri()).engine.dispose()
         new.replace(self.database)
@@ -87,24 +88,20 @@ class Store:
         """MLflow stores absolute artifact paths, and has no call to change them."""
         here = (self.root / ARTIFACTS).as_uri()
         with closing(sqlite3.connect(self.database, timeout=30)) as connection, connection:
-            locations = [
-                row[0] or ""
-                for row in connection.execute("SELECT artifact_location FROM experiments")
-            ]
-            earlier = {
-                match[1]
-                for each in locations
-                if (match := re.fullmatch(rf"(file:.*/{ARTIFACTS})(/\d+)?", each))
-            }
-            for old in earlier - {here}:
+            moved = connection.execute(
+                "SELECT experiment_id, artifact_location FROM experiments "
+                "JOIN experiment_tags USING (experiment_id) "
+                "WHERE key = 'fewfit' AND artifact_location != ?",
+                [here],
+            )
+            for experiment, old in moved.fetchall():
                 for table, column in (
                     ("experiments", "artifact_location"),
                     ("runs", "artifact_uri"),
                 ):
                     connection.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                        f"WHERE substr({column}, 1, length(:old)) = :old",
-                        {"old": old, "new": here},
+                        f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?",
+                        [old, here, experiment],
                     )
 
     def experiment_id(self, client: Any, name: str) -> str:
