@@ -1,6 +1,7 @@
 """Reference studies and seeded synthetic tables."""
 
 import json
+import os
 from functools import cache
 from pathlib import Path
 
@@ -10,12 +11,18 @@ import pandas as pd
 import fewfit
 
 ROOT = Path(__file__).parent.parent
+SEEDS = range(int(os.environ.get("FEWFIT_TEST_SEEDS", "3")))
 SEARCHES = {
     "forward": {"method": "forward"},
     "backward": {"method": "backward"},
     "both_from_full": {"method": "stepwise"},
     "both_from_null": {"method": "stepwise", "start": "empty"},
 }
+
+
+def twin_arguments(search, twin):
+    start = twin.names if search in ("backward", "both_from_full") else []
+    return start, search != "backward", search != "forward"
 
 
 @cache

@@ -1,18 +1,16 @@
 """Every search against its slow twin, on seeded tables where bounds are weakest."""
 
-import os
 from functools import cache
 
 import numpy as np
 import pytest
 from scipy import special, stats
-from support import SEARCHES, SHAPES, moves_of, synthetic
+from support import SEARCHES, SEEDS, SHAPES, moves_of, synthetic, twin_arguments
 from twins import Refitter
 
 import fewfit
 from fewfit.engine.criteria import log_p_value
 
-SEEDS = range(int(os.environ.get("FEWFIT_TEST_SEEDS", "3")))
 tables = pytest.mark.parametrize(
     ("seed", "shape", "logistic"),
     [(seed, shape, logistic) for seed in SEEDS for shape in SHAPES for logistic in (True, False)],
@@ -23,11 +21,6 @@ tables = pytest.mark.parametrize(
 def case(seed, shape, logistic):
     frame = synthetic(seed, shape, logistic)
     return frame, Refitter(frame, logistic)
-
-
-def twin_arguments(search, twin):
-    start = twin.names if search in ("backward", "both_from_full") else []
-    return start, search != "backward", search != "forward"
 
 
 @tables

@@ -7,38 +7,57 @@ import pandas as pd
 from scipy import special, stats
 
 
+def unit_columns(X):
+    return X / np.maximum(np.linalg.norm(X, axis=0), 1e-300)
+
+
 class Refitter:
-    """Fits every subset from nothing."""
+    """Fits every subset from nothing. Gaps get the median, or a level of their own."""
 
     def __init__(self, frame, logistic):
         self.y, self.logistic, self.blocks, self.memo = frame["y"].to_numpy(float), logistic, {}, {}
+        self.n, self.columns = len(frame), {}
         for name in frame.columns.drop("y"):
             column = frame[name]
-            if column.dtype.kind != "f":
+            if column.dtype.kind == "f":
+                column = (column - column.median()).fillna(0)
+            else:
                 column = pd.get_dummies(column.fillna("~"), drop_first=True)
-            block = column.to_numpy(float).reshape(len(frame), -1)
-            self.blocks[name] = (block - block.mean(axis=0)) / block.std(axis=0)
-        self.names, self.n = list(self.blocks), len(frame)
+            self.columns[name] = column.to_numpy(float).reshape(self.n, -1)
+        # Any columns of this triangle have the rank of the same columns of the table.
+        whole = np.hstack([np.ones((self.n, 1)), *self.columns.values()])
+        self.triangle = np.linalg.qr(unit_columns(whole), mode="r")
+        self.owners = np.array(["", *(n for n, own in self.columns.items() for _ in own.T)])
+        self.names, wide = [], whole.shape[1] >= self.n
+        for name, block in self.columns.items():  # leave out what earlier variables determine
+            if block.any() if wide else self.rank([*self.names, name]) > self.rank(self.names):
+                self.names.append(name)
+                self.blocks[name] = (block - block.mean(axis=0)) / block.std(axis=0)
 
-    def matrix(self, terms):
-        return np.hstack([np.ones((self.n, 1)), *(self.blocks[name] for name in sorted(terms))])
+    def rank(self, terms):
+        return np.linalg.matrix_rank(self.triangle[:, np.isin(self.owners, ["", *terms])], 1e-11)
 
     def predictor(self, terms):
-        left, spread, _ = np.linalg.svd(self.matrix(terms), full_matrices=False)
-        basis = left[:, spread > 1e-7 * spread[0]]
+        X = np.hstack([np.ones((self.n, 1)), *(self.columns[name] for name in sorted(terms))])
+        X = unit_columns(X)
         if not self.logistic:
-            return basis @ (basis.T @ self.y), basis.shape[1]
-        eta = np.zeros(self.n)
-        for _ in range(200):
-            mu, before = special.expit(eta), self.deviance(eta)
-            hessian = (basis.T * mu * special.expit(-eta)) @ basis
-            step = basis @ np.linalg.lstsq(hessian, basis.T @ (self.y - mu), rcond=1e-15)[0]
-            while self.deviance(eta + step) > before + 1e-12:
+            return X @ np.linalg.lstsq(X, self.y, rcond=1e-12)[0], self.rank(terms)
+        eta, signs = np.zeros(self.n), 2 * self.y - 1
+        for _ in range(2000):  # Newton's method, which under separation only approaches the limit
+            wrong, before = special.expit(-signs * eta), self.deviance(eta)
+            weighted = X * np.sqrt(wrong * special.expit(signs * eta))[:, None]
+            hessian = weighted.T @ weighted
+            scale = np.sqrt(hessian.diagonal()) + 1e-100
+            hessian = hessian / scale / scale[:, None] + 1e-14 * np.eye(len(scale))
+            step = X @ (np.linalg.solve(hessian, (signs * wrong) @ X / scale) / scale)
+            if self.deviance(eta + 3 * step) < self.deviance(eta + step):
+                step *= 3
+            while self.deviance(eta + step) > before:
                 step /= 2
             eta = eta + step
-            if before - self.deviance(eta) < 1e-12:
-                break
-        return eta, basis.shape[1]
+            if before - self.deviance(eta) < 1e-11:
+                return eta, self.rank(terms)
+        raise AssertionError(f"the twin did not converge on {terms}")
 
     def deviance(self, eta):
         if self.logistic:
@@ -70,10 +89,15 @@ class Refitter:
     def step(self, start, add, remove, criterion, force=()):
         terms, path = set(start) | set(force), []
         while options := self.neighbours(terms, add, remove, force):
-            scores = np.array([self.score(subset, criterion) for _, subset in options])
-            if scores.min() > self.score(terms, criterion) - 1e-7:
-                break
-            move, terms = options[(scores <= scores.min() + 1e-7).argmax()]
+            rank = self.rank(terms)
+            idle = [each for each in options if each[0][0] == "-" and self.rank(each[1]) == rank]
+            if idle:  # as in R, the last term that adds no rank leaves first
+                move, terms = idle[-1]
+            else:
+                scores = np.array([self.score(subset, criterion) for _, subset in options])
+                if scores.min() > self.score(terms, criterion) - 1e-7:
+                    break
+                move, terms = options[(scores <= scores.min() + 1e-7).argmax()]
             path.append(move)
         return path
 

@@ -75,7 +75,7 @@ def select_from(rows: Observations, method: str, seed: int, options: dict[str, A
         *design.notes,
         *found.notes,
     ]
-    return replace(found, notes=notes, train=train)
+    return replace(found, warnings=[*found.warnings, *design.warnings], notes=notes, train=train)
 
 
 def compare(

@@ -8,24 +8,43 @@ from fewfit.dataset import Dataset
 from fewfit.encoding import RARE, Encoding, learn_encoding
 from fewfit.engine.folds import Folds
 from fewfit.engine.problem import Problem
-from fewfit.engine.rank import independent_columns, sources_of_repeats
 from fewfit.errors import FewfitError, NotApplicableError, listing
 from fewfit.splits import make_folds
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`rows` are positions in `dataset`, and may repeat. Term t is `encoding.variables[t]`."""
+    """`rows` are positions in `dataset`, and may repeat. Term t is `encoding.variables[t]`.
+
+    `wild` marks the wild cells of the variables that have any.
+    """
 
     dataset: Dataset
     rows: np.ndarray
     encoding: Encoding
     problem: Problem
     notes: list[str]
+    wild: dict[str, np.ndarray]
 
     @property
     def terms(self) -> list[str]:
         return self.encoding.names
+
+    @property
+    def warnings(self) -> list[str]:
+        """Name the wild cells. Where most cells are wild, they are what the variable is about."""
+        found = []
+        for name, marks in self.wild.items():
+            if 2 * marks.sum() < len(marks):
+                rows = self.rows[marks]
+                values = self.dataset.values[self.dataset.schema.names.index(name), rows]
+                values = np.exp(values) if name in self.dataset.schema.logged else values
+                found.append(
+                    f"'{name}' holds {listing(f'{value:.12g}' for value in np.unique(values))} in "
+                    f"row(s) {listing(self.dataset.row_numbers[rows])}, far from all its other values, "
+                    "and is fitted as it stands. Correct a mistake, or list a code under data.missing."
+                )
+        return found
 
     def folds(self, count: int, given: list[int] | None, rng: np.random.Generator) -> Folds:
         """Inner folds of these rows. `given` numbers a fold for every row of the dataset."""
@@ -51,11 +70,12 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
             f"Nothing can be learned from {len(y)} training row(s) with {len(np.unique(y))} value(s) "
             f"of '{dataset.target.name}'. At least 3 rows and 2 values are needed."
         )
-    encoding, X, constant = learn_encoding(dataset, rows)
+    encoding, X, constant, wild = learn_encoding(dataset, rows)
     notes = [f"Left out '{name}': it is constant on the training rows." for name in constant]
     forced = set(dataset.forced)
     is_forced = np.array([name in forced for name in encoding.names], bool)
-    problem = Problem(X, y, dataset.target.logistic, encoding.starts, is_forced)
+    wild_rows = np.any([*wild.values()], axis=0) if wild else None
+    problem = Problem(X, y, dataset.target.logistic, encoding.starts, is_forced, wild_rows)
     if repeats := _redundant_terms(problem):
         for term, sources in repeats.items():
             others = listing(f"'{encoding.names[source]}'" for source in sources)
@@ -69,7 +89,9 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
                 f"'{variable.name}' has levels with fewer than {RARE} training rows: {listing(rare)}. "
                 "They keep their own coefficients, and their rows are flagged when scored."
             )
-    return Design(dataset, np.arange(len(y)) if rows is None else rows, encoding, problem, notes)
+    return Design(
+        dataset, np.arange(len(y)) if rows is None else rows, encoding, problem, notes, wild
+    )
 
 
 def _redundant_terms(problem: Problem) -> dict[int, list[int]]:
@@ -81,11 +103,10 @@ def _redundant_terms(problem: Problem) -> dict[int, list[int]]:
     owners, repeats = problem.owners, problem.repeats
     if problem.forced.any():
         order = np.argsort(~np.append(True, problem.forced[owners[1:]]), kind="stable")
-        gram = problem.gram[np.ix_(order, order)]
-        owners, repeats = owners[order], sources_of_repeats(gram, independent_columns(gram))
+        owners, repeats = owners[order], problem.repeats_among(order)
     found: dict[int, list[np.ndarray]] = {}
-    for column, sources in repeats.items():
-        found.setdefault(int(owners[column]), []).append(owners[sources])
+    for column, weights in repeats.items():
+        found.setdefault(int(owners[column]), []).append(owners[weights != 0])
     return {
         term: sorted(set(np.concatenate(sources).tolist()) - {-1})
         for term, sources in found.items()
@@ -104,5 +125,7 @@ def _duplicated_terms(problem: Problem) -> dict[int, list[int]]:
             prints[problem.starts[term] : problem.starts[term + 1]].tobytes(), term
         )
         if original != term:
-            copies[term] = [original]
+            pair = np.isin(np.arange(problem.term_count), [original, term])
+            if len(problem.independent(pair)) == 1 + problem.widths[term]:
+                copies[term] = [original]
     return copies

@@ -9,6 +9,7 @@ import numpy as np
 from fewfit.dataset import Dataset
 from fewfit.labels import label_key
 from fewfit.limits import check_size
+from fewfit.strays import bulk_range, suspects
 
 # A level with fewer training rows than this keeps its coefficient, but its rows are flagged.
 RARE = 5
@@ -138,11 +139,14 @@ def indicator_table(variable: Variable, dataset: Dataset) -> np.ndarray:
 
 def learn_encoding(
     dataset: Dataset, rows: np.ndarray | None
-) -> tuple[Encoding, np.ndarray, list[str]]:
-    """Learn from some rows. Returns the encoding, those rows encoded, and the constant variables."""
+) -> tuple[Encoding, np.ndarray, list[str], dict[str, np.ndarray]]:
+    """Learn from some rows.
+
+    Returns the encoding, those rows encoded, the constant variables, and marks on any wild cells.
+    """
     names, count = dataset.schema.names, len(dataset) if rows is None else len(rows)
     variables: dict[int, Variable] = {}
-    codes = {}
+    codes, wild = {}, dict[str, np.ndarray]()
     for index, name in enumerate(names):
         if name in dataset.levels:
             own = (dataset.values[index] if rows is None else dataset.values[index, rows]).astype(
@@ -165,14 +169,16 @@ def learn_encoding(
     for first in range(0, len(numeric), together):
         some = numeric[first : first + together]
         block = dataset.values[some] if rows is None else dataset.values[some].take(rows, axis=1)
-        variables |= zip(some, _learn_numbers([names[index] for index in some], block), strict=True)
+        learned, marks = _learn_numbers([names[index] for index in some], block)
+        variables |= zip(some, learned, strict=True)
+        wild |= marks
         X[starts[some]] = block
 
     varies = np.array([any(variables[index].scale) for index in range(len(names))], bool)
     if not varies.all():
         X = X[np.append(True, varies.repeat(widths))]
     encoding = Encoding([variables[index] for index in range(len(names))]).only(varies)
-    return encoding, X, [names[index] for index in (~varies).nonzero()[0]]
+    return encoding, X, [names[index] for index in (~varies).nonzero()[0]], wild
 
 
 def _learn_levels(name: str, codes: np.ndarray, levels: list[str]) -> Variable:
@@ -186,7 +192,9 @@ def _learn_levels(name: str, codes: np.ndarray, levels: list[str]) -> Variable:
     )
 
 
-def _learn_numbers(names: list[str], block: np.ndarray) -> list[Variable]:
+def _learn_numbers(
+    names: list[str], block: np.ndarray
+) -> tuple[list[Variable], dict[str, np.ndarray]]:
     """Fill and standardise `block` in place. A constant variable gets the scale 0."""
     ordered = np.sort(block, axis=1)
     each, present = np.arange(len(block)), np.full(len(block), block.shape[1])
@@ -194,11 +202,23 @@ def _learn_numbers(names: list[str], block: np.ndarray) -> list[Variable]:
     present[gaps] -= np.isnan(ordered[gaps]).sum(axis=1)
     fills = np.nan_to_num((ordered[each, (present - 1) // 2] + ordered[each, present // 2]) / 2)
     lows, highs = ordered[:, 0], ordered[each, present - 1]
+    bulks = {index: bulk_range(ordered[index]) for index in suspects(ordered, highs - lows)}
+    wild = {
+        names[index]: (block[index] < low) | (block[index] > high)
+        for index, (low, high) in bulks.items()
+        if low > lows[index] or high < highs[index]
+    }
     if gaps.any():
         np.copyto(block, fills[:, None], where=np.isnan(block))
-    centers = block.mean(axis=1)
+    means = block.mean(axis=1)
+    centers = means.copy()
+    for index, (low, high) in bulks.items():
+        # Measured from so distant a mean, the bulk would be nearly constant, and lose its digits.
+        if abs(means[index] - low) > 100 * (high - low):
+            centers[index] = (low + high) / 2
     block -= centers[:, None]
-    scales = np.sqrt(np.einsum("ij,ij->i", block, block) / max(block.shape[1] - 1, 1))
+    squares = np.einsum("ij,ij->i", block, block) - block.shape[1] * (means - centers) ** 2
+    scales = np.sqrt(squares / max(block.shape[1] - 1, 1))
     # Values that differ in the last digit or two are one value, rounded in different ways.
     scales[~(highs - lows > 1e-15 * np.abs(centers))] = 0
     block /= np.where(scales > 0, scales, 1)[:, None]
@@ -206,4 +226,4 @@ def _learn_numbers(names: list[str], block: np.ndarray) -> list[Variable]:
     return [
         Variable(name, [center], [scale], fill, [low, high])
         for name, (center, scale, fill, low, high) in zip(names, table, strict=True)
-    ]
+    ], wild

@@ -12,6 +12,16 @@ class NotApplicableError(FewfitError):
     """One method cannot run on this table. A study skips it and finishes the others."""
 
 
+class ConvergenceError(NotApplicableError):
+    """A fit did not converge, even by the slow route, so the method has no answer."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} did not converge. Look for huge values that stand for missing ones "
+            "(data.missing), and for variables that nearly repeat each other (data.exclude)."
+        )
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Join the first few items for a message."""
     words = [str(item) for item in items]

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.dataset import Dataset
-from fewfit.engine.separation import sigmoid
+from fewfit.engine.logistic import sigmoid, unit_deviances
+from fewfit.engine.rank import triangle
 from fewfit.files import Table
 from fewfit.model import Model
 
@@ -57,20 +58,36 @@ class Inference:
     def deviance(self) -> float:
         return float(unit_deviances(self.train.y, self.eta, self.logistic).sum())
 
+    def _weighted_blocks(self) -> Iterator[np.ndarray]:
+        for part, block in self.blocks():
+            yield (
+                block * np.sqrt(self.fitted[part] * sigmoid(-self.eta[part]))
+                if self.logistic
+                else block
+            )
+
+    @cached_property
+    def information_root(self) -> np.ndarray:
+        """The lower triangle L of X'WX = LL', from blocks of rows so that memory stays small."""
+        information = np.zeros((len(self.estimated),) * 2)
+        for block in self._weighted_blocks():
+            information += block @ block.T
+        factor = triangle(information, self._weighted_blocks)
+        # A coefficient on which the rows have no information gets a huge error, not none.
+        floors = 1e-15 * np.linalg.norm(factor, axis=1) + 1e-100
+        np.fill_diagonal(
+            factor, np.where(abs(factor.diagonal()) > floors, factor.diagonal(), floors)
+        )
+        return factor
+
+    @cached_property
+    def covariance_root(self) -> np.ndarray:
+        """The upper triangle R of (X'WX)^-1 = RR'."""
+        return np.linalg.inv(self.information_root.T)
+
     @cached_property
     def unscaled_covariance(self) -> np.ndarray:
-        """(X'WX)^-1, summed over blocks of rows so that memory does not grow with them."""
-        from statsmodels.discrete.discrete_model import Logit  # slow to import
-
-        information = np.zeros((len(self.estimated),) * 2)
-        for part, block in self.blocks():
-            if self.logistic:
-                likelihood = Logit(self.train.y[part], block.T, hasconst=True, check_rank=False)
-                with np.errstate(over="ignore"):
-                    information -= likelihood.hessian(self.beta[self.estimated])
-            else:
-                information += block @ block.T
-        return np.linalg.pinv(information, 1e-15, hermitian=True)
+        return self.covariance_root @ self.covariance_root.T
 
     @property
     def dispersion(self) -> float:
@@ -126,7 +143,9 @@ class Inference:
             standardised_errors = np.full(len(self.beta), np.nan)
             standardised_errors[kept] = np.sqrt(covariance.diagonal())
             errors = standardised_errors * per_unit
-            errors[0] = math.sqrt(intercept_map[kept] @ covariance @ intercept_map[kept])
+            errors[0] = np.linalg.norm(intercept_map[kept] @ self.covariance_root) * math.sqrt(
+                self.dispersion
+            )
             with np.errstate(all="ignore"):
                 statistic = estimates / errors
             if self.logistic:
@@ -144,7 +163,3 @@ class Inference:
             with np.errstate(over="ignore"):
                 table |= {new: np.exp(table[old]) for old, new in names.items() if old in table}
         return table
-
-
-def unit_deviances(y: np.ndarray, eta: np.ndarray, logistic: bool) -> np.ndarray:
-    return 2 * np.logaddexp(0, (1 - 2 * y) * eta) if logistic else (y - eta) ** 2

@@ -12,7 +12,7 @@ import numpy as np
 
 from fewfit.dataset import Dataset, Schema, Target
 from fewfit.encoding import Encoding, Variable
-from fewfit.engine.separation import sigmoid
+from fewfit.engine.logistic import sigmoid
 from fewfit.errors import FewfitError
 from fewfit.files import read_json, write_text
 from fewfit.labels import find_columns, label_key

@@ -6,9 +6,9 @@ Nothing is refitted: for logistic models these are one-step approximations.
 import numpy as np
 from scipy import special
 
-from fewfit.engine.separation import sigmoid
+from fewfit.engine.logistic import sigmoid, unit_deviances
 from fewfit.files import Table
-from fewfit.inference import Inference, unit_deviances
+from fewfit.inference import Inference
 
 
 class Influence:
@@ -22,9 +22,10 @@ class Influence:
         response = (2 * y - 1) * sigmoid((1 - 2 * y) * eta) if logistic else y - fitted
         pearson = response / np.sqrt(weight)
         deviance = np.sign(response) * np.sqrt(unit_deviances(y, eta, logistic))
-        covariance, hat = inference.unscaled_covariance, np.empty(rows)
+        hat = np.empty(rows)
         for part, block in inference.blocks():
-            hat[part] = weight[part] * np.einsum("ij,ij->j", covariance @ block, block)
+            whitened = inference.covariance_root.T @ (block * np.sqrt(weight[part]))
+            hat[part] = np.einsum("ij,ij->j", whitened, whitened)
         with np.errstate(all="ignore"):
             rest = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
             sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (rows - size - 1))
@@ -69,8 +70,11 @@ def inflation(inference: Inference) -> Table:
         names, owners = model.terms, model.encoding.starts.searchsorted(kept, side="right") - 1
     else:
         names, owners = model.features, kept - 1
-    covariance = inference.unscaled_covariance[1:, 1:]
-    information = np.linalg.pinv(covariance, 1e-15, hermitian=True)
+    # Without the intercept, V and its inverse are products of the triangles' trailing blocks.
+    root, factor = inference.covariance_root[1:, 1:], inference.information_root[1:, 1:]
+    errors = np.linalg.norm(root, axis=1, keepdims=True)
+    root, factor = root / errors, factor * errors
+    covariance, information = root @ root.T, factor @ factor.T
     terms, widths = np.unique(owners, return_counts=True)
     # det(R_term) det(R_rest) / det(R) equals det(V_term) det((V^-1)_term).
     blocks = [np.ix_(owners == term, owners == term) for term in terms]

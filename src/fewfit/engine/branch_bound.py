@@ -10,7 +10,6 @@ from fewfit.engine import kernels
 from fewfit.engine import tree_state as at
 from fewfit.engine.criteria import TIE
 from fewfit.engine.fitting import Fit
-from fewfit.engine.moves import rounding_margin
 from fewfit.engine.scorer import Scorer
 
 # The stack holds one matrix per free term. Past this many entries no proof is within reach.
@@ -70,7 +69,7 @@ class Tree:
         padded = -(-width // 32) * 32
         self._betas = np.zeros((depths, padded))
         self._inverses = np.zeros((depths, width, padded))
-        self._means = np.zeros((depths, len(scorer.y) if scorer.logistic else 0))
+        self._residuals = np.zeros((depths, len(scorer.y) if scorer.logistic else 0))
         self._counts[0, [at.SIZE, at.FREE]] = width, len(free)
         self._orders[0] = free
         self._anchors = [root] * depths
@@ -83,18 +82,14 @@ class Tree:
         places = self._root.columns.searchsorted(fit.columns)
         self._anchors[depth], self._counts[depth, at.ANCHOR] = fit, depth
         self._betas[depth], self._inverses[depth] = 0, 0
-        self._betas[depth, places] = fit.beta
+        expansion = scorer.expansion(fit)
+        self._betas[depth, places] = expansion.beta
+        self._inverses[depth][np.ix_(places, places)] = expansion.removal_inverse
         base, reach = fit.deviance, 0.0
-        if scorer.separated(fit):
-            self._inverses[depth, places, places] = 1
-            reach = math.inf
-        else:
-            expansion = scorer.expansion(fit)
-            self._inverses[depth][np.ix_(places, places)] = expansion.inverse
-            if scorer.logistic:
-                self._means[depth], reach = expansion.mean, expansion.reach()
-            else:
-                base -= rounding_margin(scorer, fit)
+        if expansion.sound and scorer.logistic:
+            self._residuals[depth], reach = expansion.residual, expansion.reach()
+        elif expansion.sound:
+            base -= expansion.rounding_margin
         self._values[depth] = fit.deviance, 0, base, reach
         scorer.work += 1e6
 
@@ -107,7 +102,9 @@ class Tree:
         self._leaders.offer(fit)
         self._values[depth, at.LOWER] = fit.deviance
         below = self._leaders.ceilings[self._smallest_size(depth) : fit.size]
-        if scorer.logistic and node[at.FREE] > 1 and fit.deviance <= below.max():
+        # A sound quadratic model of a linear problem is exact, and serves the whole subtree.
+        exact = not scorer.logistic and np.isfinite(self._inverses[node[at.ANCHOR]]).all()
+        if not exact and node[at.FREE] > 1 and fit.deviance <= below.max():
             self._anchor(fit)
 
     def _smallest_size(self, depth: int) -> int:
@@ -122,7 +119,7 @@ class Tree:
                 scorer.X, scorer.logistic, self._root.columns, self._starts, self._stops,
                 self._leaders.ceilings, self._counts, self._values, self._orders, self._listed,
                 self._betas,
-                self._inverses, self._means, self._depth, min(budget - scorer.work, WORK_PER_CALL),
+                self._inverses, self._residuals, self._depth, min(budget - scorer.work, WORK_PER_CALL),
             )  # fmt: skip
             scorer.work += work
             if status == at.NEEDS_FIT:
@@ -140,13 +137,12 @@ class Tree:
 def quick_incumbent(scorer: Scorer) -> Fit:
     """Backward elimination on the full model's quadratic, with one real fit at the end."""
     problem, full = scorer.problem, scorer.full_fit()
-    if scorer.separated(full):
-        return full
-    places = problem.starts[:-1]
+    expansion, places = scorer.expansion(full), full.columns.searchsorted(problem.starts[:-1])
+    inverse = expansion.removal_inverse.copy()
     singles = (~problem.forced & ~problem.entangled & (problem.widths == 1)).nonzero()[0]
-    order, rises = singles.copy(), np.empty(len(singles))
-    inverse = scorer.expansion(full).inverse.copy()
-    kernels.eliminate(inverse, full.beta.copy(), full.columns.searchsorted(places), order, rises)
+    order = singles[np.isfinite(inverse.diagonal()[places[singles]])]
+    rises = np.empty(len(order))
+    kernels.eliminate(inverse, expansion.beta.copy(), places, order, rises)
     deviances = full.deviance + np.append(0, rises.cumsum())
     dropped = scorer.criterion(deviances, full.size - np.arange(len(deviances))).argmin()
     terms = full.terms.copy()

@@ -3,13 +3,14 @@
 import numpy as np
 
 from fewfit.engine import kernels
+from fewfit.engine.expansion import MOST_INFLATION
 from fewfit.engine.fitting import Fit, Fitter
 
 
 class NewtonSteps:
     """Steps from `fit` to its neighbours. `terms` all lie inside the fit, or all outside it.
 
-    A step is not `usable` where rank is in doubt or the fit is separated; those moves get fitted.
+    A step is not `usable` where rank or rounding puts it in doubt; those moves get fitted.
     """
 
     def __init__(self, fitter: Fitter, fit: Fit, terms: np.ndarray, removal: bool) -> None:
@@ -19,28 +20,32 @@ class NewtonSteps:
         self._firsts = problem.starts[terms]
         self._singles = (self._widths == 1).nonzero()[0]
         self._groups = (self._widths > 1).nonzero()[0].tolist()
-        self.usable = np.full(len(terms), not fitter.separated(fit))
+        self._expansion = fitter.expansion(fit)
+        if not removal and not fitter.separated(fit):
+            _ = self._expansion.cross  # it holds the Hessian, which then needs no pass of its own
+        self.usable = np.full(len(terms), self._expansion.sound)
         self.changes = np.zeros(len(terms))
         width = fit.size + (0 if removal else int(self._widths.max()))
         self._deltas = np.zeros((len(terms), width))
-        if not fitter.separated(fit):
-            self._expansion = fitter.expansion(fit)
+        if self._expansion.sound:
             self._step_out() if removal else self._step_in()
 
     def _step_out(self) -> None:
-        fit, problem, inverse = self._fit, self._fitter.problem, self._expansion.inverse
+        fit, problem, expansion = self._fit, self._fitter.problem, self._expansion
+        beta, inverse = expansion.beta, expansion.inverse
         if fit.size < 1 + problem.widths[fit.terms].sum():
             self.usable &= ~problem.entangled[self._terms]
+        self.usable &= ~expansion.leaned_on[self._terms]
         places = np.minimum(fit.columns.searchsorted(self._firsts), fit.size - 1)
         at = places[self._singles]
-        pull = fit.beta[at] / inverse.diagonal()[at]
-        self.changes[self._singles] = pull * fit.beta[at]
+        pull = beta[at] / expansion.removal_inverse.diagonal()[at]
+        self.changes[self._singles] = pull * beta[at]
         self._deltas[self._singles] = inverse[at] * -pull[:, None]
         for index in self._groups:
             if self.usable[index]:
                 own = slice(places[index], places[index] + self._widths[index])
-                pull = _inverted(inverse[own, own]) @ fit.beta[own]
-                self.changes[index] = pull @ fit.beta[own]
+                pull = _inverted(inverse[own, own]) @ beta[own]
+                self.changes[index] = pull @ beta[own]
                 self._deltas[index] = -pull @ inverse[own]
 
     def _step_in(self) -> None:
@@ -50,7 +55,8 @@ class NewtonSteps:
         at = self._firsts[self._singles]
         total = kernels.weighted_squares(X, at, expansion.weight)
         rest = total - np.einsum("ij,ij->j", cross, projections)[at]
-        sound = rest > 1e-7 * total
+        most_inflation = min(1e7, 10 * MOST_INFLATION / expansion.inflation)
+        sound = rest * most_inflation > total
         pull = gradient[at] / np.where(sound, rest, np.inf)
         self.usable[self._singles] = sound
         self.changes[self._singles] = -pull * gradient[at]
@@ -61,7 +67,7 @@ class NewtonSteps:
             block = expansion.gram(own)
             inverse = _inverted(block - cross[:, own].T @ projections[:, own])
             inflation = inverse.diagonal() * block.diagonal()
-            self.usable[index] = inflation.min() > 0 and inflation.max() < 1e7
+            self.usable[index] = inflation.min() > 0 and inflation.max() < most_inflation
             if self.usable[index]:
                 pull = inverse @ gradient[own]
                 self.changes[index] = -pull @ gradient[own]
@@ -72,22 +78,17 @@ class NewtonSteps:
         """Lower bounds on the deviance after the `chosen` usable moves."""
         fitter, fit = self._fitter, self._fit
         if not fitter.logistic:
-            return fit.deviance + self.changes[chosen] - rounding_margin(fitter, fit)
+            changes = self.changes[chosen]
+            return fit.deviance + changes - 1e-4 * np.abs(changes) - self._expansion.rounding_margin
         columns = np.empty((len(chosen), self._deltas.shape[1]), np.int64)
         columns[:, : fit.size] = fit.columns
         columns[:, fit.size :] = self._firsts[chosen, None] + np.arange(columns.shape[1] - fit.size)
         sizes = fit.size + self._widths[chosen] * (not self._removal)
         changes = np.empty(len(chosen))
-        mean, deltas = self._expansion.mean, self._deltas[chosen]
-        kernels.dual_sums(fitter.X, mean, columns, sizes, deltas, self._removal, changes)
-        fitter.work += len(mean) * float(sizes.sum() + 20 * len(sizes))
+        residual, deltas = self._expansion.residual, self._deltas[chosen]
+        kernels.dual_sums(fitter.X, residual, columns, sizes, deltas, self._removal, changes)
+        fitter.work += len(residual) * float(sizes.sum() + 20 * len(sizes))
         return fit.deviance + changes
-
-
-def rounding_margin(fitter: Fitter, fit: Fit) -> float:
-    """How far rounding can move a linear model's downdated residual sum of squares."""
-    inflation = fitter.expansion(fit).inverse.diagonal().max() * fitter.problem.rows
-    return fitter.null_deviance * max(1e-8, 1e-13 * inflation)
 
 
 def _inverted(matrix: np.ndarray) -> np.ndarray:

@@ -5,18 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from fewfit.engine.rank import independent_columns, sources_of_repeats
+from fewfit.engine.rank import (
+    Repeats,
+    exact_repeats,
+    independent_columns,
+    repeats_in_gram,
+    triangle_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Term t owns the columns `starts[t]` up to `starts[t + 1]`; column 0 is the intercept."""
+    """Term t owns the columns `starts[t]` up to `starts[t + 1]`; column 0 is the intercept.
+
+    `wild` marks the rows that hold a wild cell, if there are any.
+    """
 
     X: np.ndarray
     y: np.ndarray
     logistic: bool
     starts: np.ndarray
     forced: np.ndarray
+    wild: np.ndarray | None = None
 
     @property
     def rows(self) -> int:
@@ -44,6 +54,10 @@ class Problem:
         return self.y == 1
 
     @cached_property
+    def signs(self) -> np.ndarray:
+        return 2 * self.y - 1
+
+    @cached_property
     def widths(self) -> np.ndarray:
         return np.diff(self.starts)
 
@@ -57,17 +71,28 @@ class Problem:
         return self.X @ self.X.T
 
     @cached_property
-    def repeats(self) -> dict[int, np.ndarray]:
-        """Each column that depends on earlier ones, with those. For tables that are not wide."""
-        return sources_of_repeats(self.gram, independent_columns(self.gram))
+    def _triangle(self) -> np.ndarray:
+        return triangle_of(self.X, self.gram)
+
+    def repeats_among(self, columns: np.ndarray) -> Repeats:
+        """By position in `columns`. For tables that are not wide.
+
+        Wild cells in one row make their columns look alike in a Gram matrix, so look closer then.
+        """
+        found = repeats_in_gram(self.gram.take(columns, axis=0).take(columns, axis=1))
+        return found if self.wild is None or not found else exact_repeats(self._triangle[columns])
+
+    @cached_property
+    def repeats(self) -> Repeats:
+        return self.repeats_among(np.arange(len(self.X)))
 
     @cached_property
     def entangled(self) -> np.ndarray:
         """The terms that take part in a linear dependence, so that rank needs checking."""
         marks = np.full(self.term_count + 1, self.wide)
         if not self.wide:
-            for column, sources in self.repeats.items():
-                marks[self.owners[np.append(sources, column)]] = True
+            for column, weights in self.repeats.items():
+                marks[self.owners[np.append(weights.nonzero()[0], column)]] = True
         return marks[:-1]
 
     def column_mask(self, terms: np.ndarray) -> np.ndarray:
@@ -80,16 +105,22 @@ class Problem:
         columns = self.column_mask(terms).nonzero()[0]
         if self.wide:
             block = self.X[columns]
-            return columns[independent_columns(block @ block.T)]
-        if self.repeats and (terms & self.entangled).any():
-            return columns[independent_columns(self.gram[np.ix_(columns, columns)])]
-        return columns
+            keep = independent_columns(block @ block.T)
+        elif self.repeats and (terms & self.entangled).any():
+            keep = independent_columns(self.gram[np.ix_(columns, columns)])
+        else:
+            return columns
+        if self.wild is None or keep.all():
+            return columns[keep]
+        return np.delete(
+            columns, list(exact_repeats((self.X if self.wide else self._triangle)[columns]))
+        )
 
     def on_rows(self, rows: np.ndarray) -> "Problem":
-        return replace(self, X=self.X.take(rows, axis=1), y=self.y[rows])
+        wild = None if self.wild is None else self.wild[rows]
+        return replace(self, X=self.X.take(rows, axis=1), y=self.y[rows], wild=wild)
 
     def on_terms(self, terms: np.ndarray) -> "Problem":
         starts = np.cumsum(np.append(1, self.widths[terms]))
-        return Problem(
-            self.X[self.column_mask(terms)], self.y, self.logistic, starts, self.forced[terms]
-        )
+        X = self.X[self.column_mask(terms)]
+        return replace(self, X=X, starts=starts, forced=self.forced[terms])

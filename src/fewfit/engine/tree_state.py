@@ -4,7 +4,7 @@
 # and the columns of the children visited so far.
 SIZE, FREE, CURSOR, ANCHOR, REMOVED, LISTED = range(6)
 # Real numbers per depth: a lower bound on the deviance, the Wald statistic since the anchor and,
-# for an anchor, its deviance and its largest x'Vx (infinite if its quadratic model means nothing).
+# for an anchor, its deviance and its largest x'Vx.
 LOWER, WALD, BASE, REACH = range(4)
 # Why the kernel returned.
 FINISHED, PAUSED, NEEDS_FIT = range(3)

@@ -7,11 +7,13 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from fewfit.design import Design
+from fewfit.engine import kernels
+from fewfit.engine.firth import firth
 from fewfit.engine.fitting import Fit, Fitter
+from fewfit.engine.logistic import unit_deviances
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
-from fewfit.engine.separation import firth, separating_direction
-from fewfit.errors import listing
+from fewfit.errors import ConvergenceError, listing
 from fewfit.model import Model
 from fewfit.selection import Selection
 from fewfit.settings import Settings
@@ -52,32 +54,59 @@ class Estimate:
     warnings: tuple[str, ...] = ()
 
 
+def _deviance(problem: Problem, fit: Fit, beta: np.ndarray) -> float:
+    """The deviance of some coefficients on the fit's columns, from the rows themselves."""
+    eta = np.empty(problem.rows)
+    kernels.linear_predictor(problem.X, fit.columns, beta, eta)
+    return float(unit_deviances(problem.y, eta, problem.logistic).sum())
+
+
+def _maximum_likelihood(fitter: Fitter, fit: Fit) -> np.ndarray:
+    """The coefficients at full precision. They must reproduce the deviance that the search saw."""
+    if fitter.logistic:
+        expansion = fitter.expansion(fit)
+        choices = [fit.beta + expansion.inverse @ expansion.gradient[fit.columns], fit.beta]
+    else:
+        choices = [fitter.least_squares(fit.columns)]
+        choices[0][0] += fitter.offset
+    # Rounding the target itself limits how well a perfect linear fit can be reproduced.
+    margin = 1e-6 if fitter.logistic else 1e-6 * fit.deviance + 1e-14 * fitter.null_deviance
+    margin += 1e-11 * fit.deviance + 1e-26 * fitter.problem.rows * fitter.offset**2
+    for beta in choices:
+        if abs(_deviance(fitter.problem, fit, beta) - fit.deviance) <= margin:
+            return beta
+    raise ConvergenceError("The final fit")
+
+
+def separation_of(fitter: Fitter, fit: Fit, names: list[str]) -> str | None:
+    """Say how the fit is separated and by which variables, if it is."""
+    if not fit.separators and not fitter.separated(fit):
+        return None
+    culprits = fit.terms
+    if not (fitter.separated(fit) and fitter.rows_used(fit.separators).any()):
+        culprits = np.logical_or.reduce([separator.terms for separator in fit.separators])
+    extent = "Complete" if fitter.separated(fit) else "Quasi-complete"
+    return f"{extent} separation by {listing(names_of(culprits, names))}"
+
+
 def estimate(fitter: Fitter, fit: Fit, names: list[str]) -> Estimate:
     """Refit a search's winner to full precision, or by Firth's method if it is separated."""
-    problem = fitter.problem
-    estimation, warnings = "maximum likelihood", []
-    if not problem.logistic:
-        # Least squares on the triangle, by an orthogonal factorisation, avoids normal equations.
-        beta = np.linalg.lstsq(fitter.X[fit.columns].T, fitter.y, rcond=1e-14)[0]
-        beta[0] += fitter.offset
-    elif (direction := separating_direction(fitter, fit)) is None:
-        expansion = fitter.expansion(fit)
-        beta = fit.beta + expansion.inverse @ expansion.gradient[fit.columns]
-        if certain := int((np.abs(expansion.residual) < 10 * np.finfo(float).eps).sum()):
+    problem, warnings = fitter.problem, []
+    if separation := separation_of(fitter, fit, names):
+        beta, estimation = firth(problem.X[fit.columns], problem.y, problem.wild), "Firth"
+        warnings.append(
+            f"{separation}: the model is refitted by Firth's method. Its deviance is "
+            f"{_deviance(problem, fit, beta):.2f}; criteria use the limit of {fit.deviance:.2f} "
+            "that infinite coefficients would reach."
+        )
+    else:
+        beta, estimation = _maximum_likelihood(fitter, fit), "maximum likelihood"
+        residual = fitter.expansion(fit).residual if problem.logistic else np.empty(0)
+        if certain := int((np.abs(residual) < 10 * np.finfo(float).eps).sum()):
             warnings.append(
                 f"{certain:,} fitted probabilities are numerically 0 or 1. The estimates are finite, "
                 "but some rest on very few rows."
             )
-    else:
-        beta, estimation = firth(problem.X[fit.columns], problem.y), "Firth"
-        moving = np.abs(direction[1:]) > 1e-5 * np.abs(direction[1:]).max()
-        culprits = listing(
-            names[term] for term in np.unique(problem.owners[fit.columns[1:][moving]])
-        )
-        extent = "Complete" if fitter.separated(fit) else "Quasi-complete"
-        warnings.append(
-            f"{extent} separation by {culprits}: the model is refitted by Firth's method."
-        )
     columns = problem.column_mask(fit.terms).nonzero()[0]
     estimated = np.zeros(len(columns), bool)
     estimated[columns.searchsorted(fit.columns)] = True

@@ -8,7 +8,6 @@ import numpy as np
 
 from fewfit.design import Design
 from fewfit.engine.greedy import walk_by_criterion
-from fewfit.engine.problem import Problem
 from fewfit.errors import NotApplicableError
 from fewfit.methods._common import CriterionOptions, estimate, model_of
 from fewfit.methods._steps import evidence
@@ -49,7 +48,7 @@ def select_components(
     starts = np.append(forced.starts, forced.starts[-1] + np.arange(1, len(scores) + 1))
     is_forced = np.append(forced.forced, np.zeros(len(scores), bool))
     scorer = options.scorer(
-        Problem(np.vstack([forced.X, scores]), problem.y, problem.logistic, starts, is_forced)
+        replace(problem, X=np.vstack([forced.X, scores]), starts=starts, forced=is_forced)
     )
     walk = walk_by_criterion(scorer, scorer.full_fit(), add=True, remove=True)
 

@@ -38,7 +38,11 @@ def _principal_axes(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     passed, columns = split_columns(design)
-    squares, axes = _principal_axes(columns)
+    # A column with wild cells is centred on its bulk. That only shifts the components.
+    wild = design.problem.wild is not None
+    squares, axes = _principal_axes(
+        columns - columns.mean(axis=1, keepdims=True) if wild else columns
+    )
     cumulative = squares.cumsum() / squares.sum()
     wanted = options.components or max(2, int((cumulative <= options.variance).sum()) + 1)
     axes = with_fixed_signs(axes[: min(wanted, most_components(design))])

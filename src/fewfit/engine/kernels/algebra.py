@@ -35,21 +35,21 @@ def assign(target: np.ndarray, source: np.ndarray) -> None:
 
 
 @kernel
-def invert(matrix: np.ndarray, size: int) -> None:
+def invert(matrix: np.ndarray, size: int) -> float:
     """Invert the leading block of a positive semi-definite matrix in place, by sweeping.
 
-    A direction whose curvature is lost in rounding, as under separation, gets a tiny curvature
-    of its own. A gradient along it then still gives a step, and cannot pass for convergence.
+    A column whose own curvature is lost in rounding gets zeros, as if it were not there. Returns
+    the largest variance inflation of the others: about the factor by which rounding has grown.
     """
-    floors, column = np.empty(size), np.empty(size)
+    diagonal, column = np.empty(size), np.empty(size)
     for j in range(size):
-        floors[j] = 1e-14 * matrix[j, j] + 1e-100
+        diagonal[j] = matrix[j, j]
     # Sweeps keep the matrix symmetric, so only its lower triangle is worked on.
     for j in range(size):
-        sound = matrix[j, j] > floors[j]
-        precision = 1.0 / (matrix[j, j] if sound else floors[j])
+        sound = matrix[j, j] > 1e-11 * diagonal[j] + 1e-250
+        precision = 1.0 / matrix[j, j] if sound else 0.0
         for i in range(size):
-            column[i] = matrix[max(i, j), min(i, j)] if sound else 0.0
+            column[i] = matrix[max(i, j), min(i, j)]
         for i in range(size):
             factor = column[i] * precision
             for k in range(i + 1):
@@ -57,6 +57,9 @@ def invert(matrix: np.ndarray, size: int) -> None:
         for i in range(size):
             matrix[max(i, j), min(i, j)] = column[i] * precision
         matrix[j, j] = -precision
+    inflation = 1.0
     for i in range(size):
         for k in range(i + 1):
             matrix[i, k] = matrix[k, i] = -matrix[i, k]
+        inflation = max(inflation, matrix[i, i] * diagonal[i])
+    return inflation

@@ -20,7 +20,10 @@ _OPTIONS: dict[str, Any] = {
 # numba notices edits only to a kernel's own file, yet kernels inline each other across files.
 # A cache folder named after all their sources can never be stale.
 _FOLDER = Path(__file__).parent
-_SOURCES = [*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "tree_state.py"]
+_SOURCES = [
+    *sorted(_FOLDER.glob("*.py")),
+    *(_FOLDER.parent / name for name in ("logistic.py", "tree_state.py")),
+]
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES))
 _CONFIG: Any = numba.config
 _CACHE = Path(_CONFIG.CACHE_DIR or _FOLDER / "__pycache__") / _DIGEST.hexdigest()[:12]

@@ -11,6 +11,9 @@ A removal may shorten its step by any s in (0, 1], since mu satisfies the smalle
 The inequality log(1 + t) <= t (6 + t) / (6 + 4t), true for all t > -1, removes the logarithms:
 
     2 KL <= sum(w d^2 [(1 - mu) k((1 - mu) d) + mu k(-mu d)]),  with k(t) = (3 + t) / (3 + 2t).
+
+All this is symmetric in the classes, so the code takes mu as the probability of the wrong class,
+which keeps its digits. Settled rows have mu = 0 and stay there.
 """
 
 import math
@@ -20,19 +23,25 @@ import numpy as np
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.rows import BLOCK, combine
 
+# A converged fit's residuals are within this share of exact ones, so a keeps that far from 0 and 1.
+SLACK = 0.01
+
 
 @helper
-def add_sums(d: np.ndarray, mu: np.ndarray, sums: np.ndarray) -> None:
+def add_sums(d: np.ndarray, residual: np.ndarray, sums: np.ndarray) -> None:
     """Accumulate the bound on 2 KL, W, W on rows out of range, and the longest step over range."""
     divergence = wald = outside = 0.0
+    edge = SLACK - 1.0
     for i in range(len(d)):
-        rest = 1.0 - mu[i]
-        square = mu[i] * rest * d[i] * d[i]
-        up, down = rest * d[i], -mu[i] * d[i]
-        outside += square + 1e-100 if (up < -1.0) | (down < -1.0) else 0.0
+        d[i] = -d[i] if residual[i] > 0.0 else d[i] if residual[i] < 0.0 else 0.0
+        mu = abs(residual[i])
+        rest = 1.0 - mu
+        square = mu * rest * d[i] * d[i]
+        up, down = rest * d[i], -mu * d[i]
+        outside += square + 1e-100 if (up < edge) | (down < edge) else 0.0
         up, down = up if up > -1.0 else -1.0, down if down > -1.0 else -1.0
         first, second = 3.0 + 2.0 * up, 3.0 + 2.0 * down
-        top = rest * (3.0 + up) * second + mu[i] * (3.0 + down) * first
+        top = rest * (3.0 + up) * second + mu * (3.0 + down) * first
         divergence += square * top / (first * second)
         wald += square
     sums[0] += divergence
@@ -42,15 +51,15 @@ def add_sums(d: np.ndarray, mu: np.ndarray, sums: np.ndarray) -> None:
         # Positive doubles sort like their bits, and a maximum of integers vectorises.
         bits = np.int64(0)
         for i in range(len(d)):
-            over = mu[i] * d[i] - (d[i] if d[i] < 0.0 else 0.0)
+            over = abs(residual[i]) * d[i] - (d[i] if d[i] < 0.0 else 0.0)
             bits = np.maximum(bits, np.float64(over).view(np.int64))
-        sums[3] = max(sums[3], np.int64(bits).view(np.float64))
+        sums[3] = max(sums[3], np.int64(bits).view(np.float64) / -edge)
 
 
 @kernel
 def dual_sums(
     X: np.ndarray,
-    mu: np.ndarray,
+    residual: np.ndarray,
     columns: np.ndarray,
     sizes: np.ndarray,
     deltas: np.ndarray,
@@ -62,12 +71,12 @@ def dual_sums(
     for lane in range(len(sizes)):
         sums[lane, 0], sums[lane, 1], sums[lane, 2], sums[lane, 3] = 0.0, 0.0, 0.0, 1.0
     buffer = np.empty(BLOCK)
-    for start in range(0, len(mu), BLOCK):
-        d = buffer[: min(BLOCK, len(mu) - start)]
+    for start in range(0, len(residual), BLOCK):
+        d = buffer[: min(BLOCK, len(residual) - start)]
         for lane in range(len(sizes)):
             if removal or sums[lane, 2] == 0.0:
                 combine(X, columns[lane, : sizes[lane]], deltas[lane], start, d)
-                add_sums(d, mu[start : start + BLOCK], sums[lane])
+                add_sums(d, residual[start : start + BLOCK], sums[lane])
     for lane in range(len(sizes)):
         divergence, wald, outside = sums[lane, 0], sums[lane, 1], sums[lane, 2]
         if removal:
@@ -81,7 +90,7 @@ def dual_sums(
 
 @helper
 def with_margin(change: float) -> float:
-    """Allow for rounding, and for a fit that stopped a gain of 1e-10 short of its optimum."""
+    """Allow for rounding, and for a fit that stopped a gain of 1e-8 short of its optimum."""
     return change - 1e-3 * (1.0 + math.sqrt(abs(change)))
 
 
@@ -92,6 +101,6 @@ def rise_from_wald(wald: float, reach: float) -> float:
     No row moves by more than sqrt(wald * reach), where reach is the largest x'Vx. The bound grows
     with `wald`, so it also holds for any removal with a larger one.
     """
-    longest = math.sqrt(wald * reach)
+    longest = math.sqrt(wald * reach) / (1.0 - SLACK)
     s = 1.0 / math.sqrt(1.0 + longest * (2 / 3 + longest))
     return with_margin(wald * s * (2.0 - s * (3.0 - s * longest) / (3.0 - 2.0 * s * longest)))

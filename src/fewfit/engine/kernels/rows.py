@@ -10,6 +10,7 @@ import numpy as np
 
 from fewfit.engine.kernels.algebra import aligned
 from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.logistic import CERTAIN
 
 # At most 1,000, so that a product of one factor in [1, 2] per row cannot overflow.
 BLOCK = 768
@@ -57,13 +58,14 @@ def link(
         sign = 2.0 * y[i] - 1.0
         margin = sign * eta[i]
         # exp(-|eta|) as 2^k exp(r), spelled out because a call to libm stops vectorisation.
-        exponent = -abs(margin) if abs(margin) < 300.0 else -300.0
+        exponent = -abs(margin) if abs(margin) < CERTAIN else -CERTAIN
         k = np.floor(exponent * (1 / math.log(2.0)) + 0.5)
         r = exponent - k * math.log(2.0)
         c = _EXP_SERIES
         series = ((((((c[0] * r + c[1]) * r + c[2]) * r + c[3]) * r + c[4]) * r + c[5]) * r) + c[6]
         series = (((((series * r + c[7]) * r + c[8]) * r + c[9]) * r + c[10]) * r + c[11]) * r + 1
         odds = series * np.int64((np.int32(k) + 1023) << 52).view(np.float64) * used[i]
+        odds = odds if margin < CERTAIN else 0.0
         larger = 1.0 / (1.0 + odds)
         residual[i] = sign * larger * (odds if margin > 0.0 else used[i])
         weight[i] = odds * larger * larger

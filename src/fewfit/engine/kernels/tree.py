@@ -4,6 +4,7 @@ A node is a subset, with some of its terms still free to leave. Its child i remo
 free term, and only weaker terms stay free, so every subset appears once. Nodes carry the quadratic
 model of their nearest fitted ancestor, the anchor, and downdate it as terms leave.
 `ceilings[k]` is the largest deviance at which a model with k coefficients still matters.
+The model is blind to a column whose variance is infinite: it bounds a removal as if the column stayed.
 """
 
 import numpy as np
@@ -74,6 +75,10 @@ def remove_column(
 
     Only the rows `kept` of the inverse Hessian are written, from `source` to `target`.
     """
+    if source[j, j] == np.inf:
+        for row in kept:
+            assign(target[row], source[row])
+        return 0.0
     precision = 1.0 / source[j, j]
     wald, pull = beta[j] ** 2 * precision, beta[j] * precision
     for i in range(len(beta)):
@@ -119,7 +124,7 @@ def advance(
     listed: np.ndarray,
     betas: np.ndarray,
     inverses: np.ndarray,
-    means: np.ndarray,
+    residuals: np.ndarray,
     depth: int,
     allowance: float,
 ) -> tuple[int, int, float]:
@@ -148,7 +153,8 @@ def advance(
                 strength = 0.0
                 for j in range(starts[order[i]], stops[order[i]]):
                     strength += betas[depth, j] ** 2 / inverses[depth, j, j]
-                keys[i] = strength**2 / (stops[order[i]] - starts[order[i]])
+                # A term of unknown strength goes last, so that few subtrees have it free.
+                keys[i] = strength**2 / (stops[order[i]] - starts[order[i]]) if strength else np.inf
             sort_by(keys[: len(order)], order)
             counts[depth, LISTED] = 0
         counts[depth, CURSOR] += 1
@@ -174,8 +180,9 @@ def advance(
 
         beta, inverse = betas[child], inverses[child]
         assign(beta, betas[depth])
-        free, source = listed[depth], inverses[depth]
+        free, source, blind = listed[depth], inverses[depth], False
         for last in range(free_count + leaving - 1, free_count - 1, -1):
+            blind |= source[free[last], free[last]] == np.inf
             wald += remove_column(source, inverse, beta, free[last], free[:last])
             source = inverse
         work += 8.0 * (free_count + 3) * (width + 20) * leaving
@@ -196,19 +203,19 @@ def advance(
 
         # The rows give a tighter bound. They are read where it may prune or spare a fit, and
         # above large subtrees, which deserve a new anchor if the quadratic model has drifted.
-        drifted = logistic and reach == np.inf
+        drifted = blind
         worth_rows = base + wald > roof or lower <= ceilings[size] or position >= 6
-        if logistic and not drifted and worth_rows:
+        if logistic and wald > 0.0 and worth_rows:
             leap = 0.0
             for j in range(width):
                 delta[0, j] = beta[j] - betas[anchor, j]
                 leap = max(leap, abs(delta[0, j]))
-            dual_sums(X, means[anchor], lane, lane_size, delta, logistic, change)
+            dual_sums(X, residuals[anchor], lane, lane_size, delta, logistic, change)
             work += X.shape[1] * (width + 20.0)
             lower = max(lower, base + change[0])
             if lower > roof:
                 continue
-            drifted = position >= 2 and not (abs(change[0] - wald) < 1.0 and leap < 1.0)
+            drifted |= position >= 2 and not (abs(change[0] - wald) < 1.0 and leap < 1.0)
 
         counts[child, SIZE], counts[child, FREE], counts[child, CURSOR] = size, position, 0
         counts[child, ANCHOR], counts[child, REMOVED] = anchor, term

@@ -1,0 +1,89 @@
+"""The slow, safe route to a logistic fit, for the subsets that the kernel could not certify.
+
+It is Newton's method with an orthogonal factorisation in place of normal equations, and an exact
+line search in place of backtracking. It stops on the kernel's test: the step gains almost nothing
+and moves no row, so it is a feasible dual point. Under separation that happens once the gradient
+along the separating direction is lost in rounding, when the deviance is at its infimum.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.engine.logistic import CERTAIN, SEPARATED_DEVIANCE, sigmoid
+from fewfit.engine.rank import triangle_of
+from fewfit.errors import ConvergenceError
+
+MOST_STEPS = 300
+MOST_TRIALS = 120
+ROUNDING = 2e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    beta: np.ndarray
+    deviance: float
+    steps: int
+
+
+def careful_fit(signed: np.ndarray, start: np.ndarray) -> Optimum:
+    """Minimise the deviance. `signed` is the design, with the rows of the negative class negated."""
+    magnitudes, steps = np.abs(signed), 0
+    for beta in (start, np.zeros(len(start))):
+        for _ in range(MOST_STEPS):
+            steps += 1
+            margins = beta @ signed
+            if (deviance := _deviance(margins)) < SEPARATED_DEVIANCE:
+                return Optimum(beta, 0.0, steps)
+            wrong = _wrong(margins)
+            # Huge coefficients that cancel leave the deviance itself uncertain.
+            if not ROUNDING * np.linalg.norm(np.abs(beta) @ magnitudes * wrong) < 1e-4:
+                break
+            step = _newton_step(signed, magnitudes, wrong, wrong * sigmoid(margins))
+            moves = step @ signed
+            if wrong @ moves < 1e-10 and np.abs(moves[wrong > 0]).max() < 0.01:
+                return Optimum(beta, deviance, steps)
+            if not (length := _best_length(margins, moves)):
+                break
+            beta = beta + length * step
+    raise ConvergenceError(f"A fit of {len(start):,} coefficients")
+
+
+def _deviance(margins: np.ndarray) -> float:
+    return 2 * float(np.logaddexp(0, -margins).sum())
+
+
+def _wrong(margins: np.ndarray) -> np.ndarray:
+    """Each row's probability of the other class."""
+    return sigmoid(-margins) * (margins < CERTAIN)
+
+
+def _newton_step(
+    signed: np.ndarray, magnitudes: np.ndarray, wrong: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """The step, less any flat direction along which the gradient is mere rounding."""
+    factor = triangle_of(signed * np.sqrt(weight))
+    lengths = np.linalg.norm(factor, axis=1)
+    lengths[lengths < 1e-100] = 1
+    axes, spread, _ = np.linalg.svd(factor / lengths[:, None])
+    gradient = signed @ wrong / lengths @ axes
+    noise = ROUNDING * (magnitudes @ wrong / lengths) @ np.abs(axes)
+    gradient[(spread < 1e-4) & (np.abs(gradient) <= noise)] = 0
+    return axes @ (gradient / np.maximum(spread, 1e-15) ** 2) / lengths
+
+
+def _best_length(margins: np.ndarray, moves: np.ndarray) -> float:
+    """Bisect for the point where the deviance stops falling. Its slope resolves more than it does."""
+    descent, ceiling = _wrong(margins) @ moves, _deviance(margins) * (1 + 1e-13)
+    low, high, length = 0.0, math.inf, 1.0
+    for _ in range(MOST_TRIALS):
+        trial = margins + length * moves
+        remaining = _wrong(trial) @ moves
+        if (abs(remaining) <= 0.01 * descent or descent < 1e-20) and _deviance(trial) <= ceiling:
+            return length
+        low, high = (length, high) if remaining > 0 else (low, length)
+        if low >= 32:
+            break
+        length = 2 * low if high == math.inf else (low + high) / 2 if low else high / 16
+    return low

@@ -1,0 +1,114 @@
+"""Firth's finite estimates for a separated model (Biometrika, 1993).
+
+They maximise log-likelihood + log det(X'WX) / 2. The score is that of a fit in which each row gains
+half its leverage as a success and half as a failure. Newton's step on those counts converges only
+linearly, so limited-memory BFGS corrects its curvature.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.engine.logistic import sigmoid, unit_deviances
+from fewfit.engine.rank import triangle_of
+from fewfit.errors import ConvergenceError
+
+MOST_EVALUATIONS = 1000
+TOLERANCE = 1e-13
+# Where rounding stops the climb first, this much may be left to gain.
+ACCEPTABLE = 1e-8
+# The most that a step may move the log-odds of a row that carries weight.
+LONGEST_MOVE = 5.0
+
+Pairs = list[tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Point:
+    beta: np.ndarray
+    value: float
+    score: np.ndarray
+    inverse: np.ndarray
+    weight: np.ndarray
+
+
+def firth(
+    X: np.ndarray, y: np.ndarray, wild: np.ndarray | None, offset: np.ndarray | None = None
+) -> np.ndarray:
+    """The estimates. `wild` marks the rows that hold a wild cell.
+
+    Such a row makes a second maximum, at which it alone decides a slope. So the climb also starts
+    from the estimates without those rows, and the higher maximum wins.
+    """
+    offset = np.zeros(len(y)) if offset is None else offset
+    null = np.zeros(len(X))
+    null[0] = math.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
+    starts = [null]
+    if wild is not None and (tame := _climb(X[:, ~wild], y[~wild], offset[~wild], null)):
+        starts.append(tame.beta)
+    peaks = [peak for start in starts if (peak := _climb(X, y, offset, start))]
+    if not peaks:
+        raise ConvergenceError("Firth's refit of the separated model")
+    return max(peaks, key=lambda peak: peak.value).beta
+
+
+def _climb(X: np.ndarray, y: np.ndarray, offset: np.ndarray, start: np.ndarray) -> _Point | None:
+    if (point := _evaluate(X, y, offset, start)) is None:
+        return None
+    history: Pairs = []
+    step = _step(X, point, history)
+    for _ in range(MOST_EVALUATIONS):
+        if step @ point.score < TOLERANCE:
+            if not history:
+                break
+            history = []
+        else:
+            trial = _evaluate(X, y, offset, point.beta + step)
+            if trial is None or trial.value < point.value - 1e-13 * abs(point.value):
+                step = step / 4
+                continue
+            fall = point.score - trial.score
+            # Far from the optimum the weights change too fast for old steps to be informative.
+            history = [*history[-9:], (step, fall)] if 0 < step @ fall < 1 else []
+            point = trial
+        step = _step(X, point, history)
+    return point if point.score @ point.inverse @ point.score < ACCEPTABLE else None
+
+
+def _evaluate(X: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray) -> _Point | None:
+    """None where the information is singular."""
+    eta = beta @ X + offset
+    mu, rest = sigmoid(eta), sigmoid(-eta)
+    scaled = X * np.sqrt(mu * rest)
+    factor = triangle_of(scaled)
+    pivots = np.abs(factor.diagonal())
+    if not (pivots > 1e-13 * np.linalg.norm(factor, axis=1)).all():
+        return None
+    root = np.linalg.inv(factor.T)
+    whitened = root.T @ scaled
+    leverage = np.einsum("ij,ij->j", whitened, whitened)
+    whitened *= np.sqrt(1 + leverage)
+    return _Point(
+        beta,
+        np.log(pivots).sum() - unit_deviances(y, eta, True).sum() / 2,
+        X @ (np.where(y == 1, rest, -mu) + leverage * (0.5 - mu)),
+        root @ np.linalg.solve(whitened @ whitened.T, root.T),
+        mu * rest,
+    )
+
+
+def _step(X: np.ndarray, point: _Point, history: Pairs) -> np.ndarray:
+    step = _corrected(point.score, point.inverse, history)
+    longest = np.abs(step @ X)[point.weight > 1e-4].max(initial=0)
+    return step * LONGEST_MOVE / max(longest, LONGEST_MOVE)
+
+
+def _corrected(score: np.ndarray, inverse: np.ndarray, history: Pairs) -> np.ndarray:
+    """The limited-memory BFGS step on top of `inverse`."""
+    if not history:
+        return inverse @ score
+    step, fall = history[-1]
+    share = step @ score / (step @ fall)
+    inner = _corrected(score - share * fall, inverse, history[:-1])
+    return inner + (share - fall @ inner / (step @ fall)) * step

@@ -1,0 +1,18 @@
+"""The logistic link and its deviance."""
+
+import math
+
+import numpy as np
+
+# Below this deviance no row is on the wrong side, so scaling the coefficients up drives it to zero.
+SEPARATED_DEVIANCE = 2 * math.log(2)
+# A row whose log-odds are this far on its own side has no residual and no weight.
+CERTAIN = 300.0
+
+
+def sigmoid(eta: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.maximum(eta, -700)))
+
+
+def unit_deviances(y: np.ndarray, eta: np.ndarray, logistic: bool) -> np.ndarray:
+    return 2 * np.logaddexp(0, (1 - 2 * y) * eta) if logistic else (y - eta) ** 2
