@@ -157,7 +157,7 @@ def with_cell(value, column="x1"):
     ("frame", "options", "message"),
     [
         (with_cell("unknown"), {}, r"'x1' holds numbers, but not in row 5 \('unknown'\)"),
-        (with_cell(np.inf), {}, "'x1' is infinite in row 5"),
+        (with_cell(np.inf), {}, "'x1' is infinite or beyond 1e.40 in row 5"),
         (synthetic(0).assign(y="a"), {}, r"has 1: a \(160\)"),
         (synthetic(0).assign(y=list("abcd") * 40), {}, r"has 4: a \(40\), b \(40\)"),
         (synthetic(0).assign(y=["good", "bad"] * 80), {}, "positive one, 'bad' or 'good'"),

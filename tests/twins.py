@@ -43,13 +43,18 @@ class Refitter:
         if not self.logistic:
             return X @ np.linalg.lstsq(X, self.y, rcond=1e-12)[0], self.rank(terms)
         eta, signs = np.zeros(self.n), 2 * self.y - 1
-        for _ in range(2000):  # Newton's method, which under separation only approaches the limit
+        for count in range(500):  # Newton's method; under separation it only approaches the limit
             wrong, before = special.expit(-signs * eta), self.deviance(eta)
             weighted = X * np.sqrt(wrong * special.expit(signs * eta))[:, None]
-            hessian = weighted.T @ weighted
-            scale = np.sqrt(hessian.diagonal()) + 1e-100
-            hessian = hessian / scale / scale[:, None] + 1e-14 * np.eye(len(scale))
-            step = X @ (np.linalg.solve(hessian, (signs * wrong) @ X / scale) / scale)
+            scale = np.linalg.norm(weighted, axis=0) + 1e-100
+            weighted /= scale
+            gradient = (signs * wrong) @ X / scale
+            if count < 40:
+                step = np.linalg.solve(weighted.T @ weighted + 1e-14 * np.eye(len(scale)), gradient)
+            else:  # slower, but it sees directions that the normal equations lose
+                root = np.linalg.pinv(np.linalg.qr(weighted, mode="r"), 1e-11)
+                step = root @ (gradient @ root)
+            step = X @ (step / scale)
             if self.deviance(eta + 3 * step) < self.deviance(eta + step):
                 step *= 3
             while self.deviance(eta + step) > before:

@@ -12,6 +12,7 @@ import pandas as pd
 from fewfit.dataset import Dataset, Schema
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import find_columns, label_key, label_order, label_text
+from fewfit.limits import MOST_VALUE
 
 _DATE = re.compile(
     r"\s*(\d{4} ?[-/.년] ?\d\d?( ?[-/.월] ?\d\d?일?\.?)|\d{4}-\d\d|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
@@ -153,9 +154,9 @@ def to_dataset(frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray) -> 
                 cells = cells_at(frame[names[index]], faulty, row_numbers)
                 raise FewfitError(f"data.log: '{variable}' has no logarithm in {cells}.")
             values[index] = np.log(values[index])
-    if (infinite := np.isinf(values).any(axis=1)).any():
-        index = int(infinite.argmax())
-        refuse_infinite(frame[names[index]], values[index], row_numbers)
+    if (huge := ((values > MOST_VALUE) | (values < -MOST_VALUE)).any(axis=1)).any():
+        index = int(huge.argmax())
+        refuse_huge(frame[names[index]], values[index], row_numbers)
     return Dataset(schema, values, levels, row_numbers)
 
 
@@ -164,7 +165,10 @@ def missing_numbers(missing: Sequence[str]) -> list[float]:
     return [float(key) for key in keys if label_order(key)[0] == 0]
 
 
-def refuse_infinite(series: pd.Series, values: np.ndarray, row_numbers: np.ndarray) -> None:
-    if (faulty := np.isinf(values)).any():
+def refuse_huge(series: pd.Series, values: np.ndarray, row_numbers: np.ndarray) -> None:
+    if (faulty := np.abs(values) > MOST_VALUE).any():
         cells = cells_at(series, faulty, row_numbers)
-        raise FewfitError(f"'{series.name}' is infinite in {cells}. Correct or empty those cells.")
+        raise FewfitError(
+            f"'{series.name}' is infinite or beyond {MOST_VALUE:g} in {cells}. Correct or empty those "
+            "cells, or list a code under data.missing."
+        )

@@ -76,7 +76,7 @@ def _read_target(
         y = columns.as_numbers(series, rows, data.missing, series.attrs)
         if data.missing:
             y = np.where(np.isin(y, columns.missing_numbers(data.missing)), np.nan, y)
-        columns.refuse_infinite(series, y, rows)
+        columns.refuse_huge(series, y, rows)
         present = y[~np.isnan(y)]
         if len(present) and ((present > present.min()) & (present < present.max())).any():
             if data.positive is not None:

@@ -83,12 +83,15 @@ class Fitter:
             self._expansion = Expansion(self, fit)
         return self._expansion
 
+    def limit(self, fit: Fit) -> np.ndarray:
+        """Coefficients on every column. Those of a separated fit are taken close to their limit."""
+        beta = np.zeros(len(self.X))
+        beta[fit.columns] = fit.beta
+        return self._separators.limit(fit.separators, beta)
+
     def predictor(self, fit: Fit, X: np.ndarray) -> np.ndarray:
-        """The linear predictor on any rows. A separated fit is taken close to its limit."""
         if fit.separators:
-            beta = np.zeros(len(X))
-            beta[fit.columns] = fit.beta
-            return self._separators.limit(fit.separators, beta) @ X
+            return self.limit(fit) @ X
         eta = np.empty(X.shape[1])
         kernels.linear_predictor(X, fit.columns, fit.beta, eta)
         return eta if self.logistic else eta + self.offset

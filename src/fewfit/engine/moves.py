@@ -50,8 +50,10 @@ class NewtonSteps:
 
     def _step_in(self) -> None:
         expansion, size, X = self._expansion, self._fit.size, self._fitter.X
-        cross, gradient = expansion.cross, expansion.gradient
+        cross = expansion.cross
         projections = expansion.inverse @ cross
+        # The fit's own gradient is tiny, but a candidate that nearly repeats a column magnifies it.
+        gradient = expansion.gradient - expansion.gradient[self._fit.columns] @ projections
         at = self._firsts[self._singles]
         total = kernels.weighted_squares(X, at, expansion.weight)
         rest = total - np.einsum("ij,ij->j", cross, projections)[at]

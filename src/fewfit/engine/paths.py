@@ -7,18 +7,25 @@ With b_g the coefficients of term g on centred, orthonormalised columns (1/n var
 s_y is the 1/n deviation of y for linear models and 1 for logistic ones. f_g is 0 for the intercept
 and forced terms; the rest share one value that makes f average 1. Each fold rescales its columns
 and y on its own rows. See Friedman, Hastie and Tibshirani (2010).
+
+A path is first followed quickly, and its last point, the hardest, is then solved again carefully.
+If that gains much, or any point did not settle, the whole path is followed carefully.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from fewfit.engine import kernels
+from fewfit.engine.fitting import Fitter
 from fewfit.engine.folds import Folds, held_out_deviance
+from fewfit.engine.lanes import Lanes
 from fewfit.engine.problem import Problem
 from fewfit.engine.rank import compress_rows
 from fewfit.engine.threads import available_threads
+from fewfit.errors import ConvergenceError
 
 # The last step's gain in the objective, as a share of the null deviance. That step is still taken,
 # so the error left is far smaller. glmnet stops at a gain of 1e-7 per coordinate.
@@ -26,7 +33,9 @@ FOLD_TOLERANCE = 1e-8
 PATH_TOLERANCE = 1e-12
 WIDE_FOLD_TOLERANCE = 1e-6
 WIDE_PATH_TOLERANCE = 1e-9
-FINAL_TOLERANCE = 1e-14
+CAREFUL_TOLERANCE = 1e-14
+# A quick path is trusted if a careful solve gains less than this many times the folds' tolerance.
+MOST_EXCESS = 200
 # Past this many columns a Hessian per lane costs more than it saves.
 MOST_GRAM_COLUMNS = 1000
 CELLS_WORTH_THREADS = 200_000
@@ -39,7 +48,6 @@ class Path:
     lambdas: np.ndarray
     betas: np.ndarray
     explained: np.ndarray
-    converged: bool
 
 
 class PathSolver:
@@ -57,6 +65,8 @@ class PathSolver:
         masks = [self._folds.trains(fold, self._ids) for fold in self._folds.held_out()]
         self._used = np.array([np.ones(len(self._y), bool), *masks]).view(np.uint8)
         self._scale_penalties()
+        if problem.logistic and problem.forced.any():
+            self._fit_forced_terms()
         if self._wide:
             self._pad_rows()
 
@@ -90,24 +100,49 @@ class PathSolver:
         means = sums / counts
         variances = np.maximum(squares / counts - means**2, 0)
         widths = np.diff(self._starts)
-        spreads = (np.add.reduceat(variances[:-1], self._starts[:-1]) / widths[:, None]).T
+        spreads, mean_squares = (
+            (np.add.reduceat(each[:-1], self._starts[:-1]) / widths[:, None]).T
+            for each in (variances, squares / counts)
+        )
         factors = np.append(0.0, ~problem.forced)
         factors *= problem.term_count / max(factors.sum(), 1)
         # A term that is constant within a fold cannot enter there.
-        constant = (spreads < 1e-12) & (factors > 0)
+        constant = (spreads <= 1e-12 * mean_squares) & (factors > 0)
         self._l1 = np.where(constant, 1e100, counts[:, None] * factors * np.sqrt(spreads * widths))
         self._l2 = np.where(constant, 1e100, counts[:, None] * factors * spreads)
-        self._intercepts = means[-1]
+        self._null_betas = np.zeros((len(self._used), len(X)))
+        self._null_betas[:, 0] = means[-1]
         if problem.logistic:
             share = np.clip(means[-1], 1e-9, 1 - 1e-9)
-            self._intercepts = np.log(share / (1 - share))
-            self._null = -2 * counts * (share * self._intercepts + np.log1p(-share))
+            self._null_betas[:, 0] = np.log(share / (1 - share))
+            self._null = -2 * counts * (share * self._null_betas[:, 0] + np.log1p(-share))
         else:
             self._null = counts * np.maximum(variances[-1], 1e-20 * variances[-1, 0])
             self._l2 /= np.sqrt(self._null / counts)[:, None]
 
+    def _fit_forced_terms(self) -> None:
+        """No penalty holds them back, so they can settle rows. Those leave their lane."""
+        problem = self._problem
+        forced, columns = problem.on_terms(problem.forced), problem.column_mask(problem.forced)
+        for used, beta in zip(self._used, self._null_betas, strict=True):
+            rows = used.nonzero()[0]
+            fitter = Fitter(forced.on_rows(rows))
+            fit = fitter.fit(forced.forced)
+            beta[columns] = fitter.limit(fit)
+            used[rows] = 0 if fitter.separated(fit) else fitter.rows_used(fit.separators)
+        self._null_betas = self._from_problem(self._null_betas)
+
     def solve(self, lambdas: np.ndarray | None = None, cap: int | None = None) -> Path:
         """Follow `lambdas`, or glmnet's grid until it stops; end before a model outgrows `cap`."""
+        problem = self._problem
+        # A wild cell in an unpenalised column hides large gains behind tiny ones.
+        doubtful = problem.logistic and problem.wild is not None and problem.forced.any()
+        if not doubtful:
+            with suppress(ConvergenceError):
+                return self._follow_in_teams(lambdas, cap, careful=False)
+        return self._follow_in_teams(lambdas, cap, careful=True)
+
+    def _follow_in_teams(self, lambdas: np.ndarray | None, cap: int | None, careful: bool) -> Path:
         folds = np.arange(1, len(self._used))
         threads = (
             min(available_threads(), len(folds) // 5) if self._X.size > CELLS_WORTH_THREADS else 1
@@ -115,35 +150,37 @@ class PathSolver:
         # Every thread also solves lane 0, which decides where the path ends.
         teams = [np.append(0, share) for share in np.array_split(folds, max(threads, 1))]
         if len(teams) == 1:
-            return self._follow(teams[0], lambdas, cap)
+            return self._follow(teams[0], lambdas, cap, careful)
         with ThreadPoolExecutor(len(teams)) as pool:
-            paths = list(pool.map(lambda team: self._follow(team, lambdas, cap), teams))
+            paths = list(pool.map(lambda team: self._follow(team, lambdas, cap, careful), teams))
         betas = np.concatenate([paths[0].betas, *(path.betas[1:] for path in paths[1:])])
-        converged = all(path.converged for path in paths)
-        return Path(paths[0].lambdas, betas, paths[0].explained, converged)
+        return Path(paths[0].lambdas, betas, paths[0].explained)
 
-    def _lanes(self, team: np.ndarray, tolerance: float) -> "Lanes":
-        tolerances = np.full(len(team), WIDE_FOLD_TOLERANCE if self._wide else FOLD_TOLERANCE)
-        tolerances[0] = tolerance
+    def _lanes(self, team: np.ndarray, careful: bool, tolerances: np.ndarray) -> Lanes:
         return Lanes(
             (self._X, self._y, self._used[team], self._problem.logistic, self._starts),
             self._l1[team] * self._alpha, self._l2[team] * (1 - self._alpha),
-            tolerances * self._null[team], self._wide,
+            tolerances * self._null[team], self._wide, careful,
         )  # fmt: skip
 
-    def _follow(self, team: np.ndarray, given: np.ndarray | None, cap: int | None) -> Path:
+    def _follow(
+        self, team: np.ndarray, given: np.ndarray | None, cap: int | None, careful: bool
+    ) -> Path:
         problem = self._problem
-        lanes = self._lanes(team, WIDE_PATH_TOLERANCE if self._wide else PATH_TOLERANCE)
-        start = np.zeros((len(team), len(self._X)))
-        start[:, 0] = self._intercepts[team]
-        start = lanes.solve(1e100, start) * (self._l1[0] == 0).repeat(np.diff(self._starts))
+        of_folds = WIDE_FOLD_TOLERANCE if self._wide else FOLD_TOLERANCE
+        quick = np.where(team, of_folds, WIDE_PATH_TOLERANCE if self._wide else PATH_TOLERANCE)
+        lanes = self._lanes(
+            team, careful, np.full(len(team), CAREFUL_TOLERANCE) if careful else quick
+        )
+        start = lanes.solve(1e100, self._null_betas[team]) * (self._l1[0] == 0).repeat(
+            np.diff(self._starts)
+        )
         lambdas = self._grid(lanes.slopes[0]) if given is None else given
         steps: list[np.ndarray] = []
         explained: list[float] = []
         for strength in lambdas.tolist():
-            betas = lanes.solve(
-                strength, _extrapolate(steps, given is None) if steps else start.copy()
-            )
+            guess = _extrapolate(steps, given is None and not careful) if steps else start.copy()
+            betas = lanes.solve(strength, guess)
             if given is None and not steps and self._alpha >= 1e-3:
                 betas[0] = start[0]  # exactly zero at lambda_max, whatever the rounding
             if cap is not None and steps and np.count_nonzero(betas[0]) > cap:
@@ -154,8 +191,11 @@ class PathSolver:
                 least_gain = 1e-5 * (1 if problem.logistic else explained[-1])
                 if explained[-1] > 0.999 or explained[-1] - explained[-2] < least_gain:
                     break
+        if not careful:
+            audit = self._lanes(team, True, np.full(len(team), MOST_EXCESS * of_folds))
+            audit.solve(float(lambdas[len(steps) - 1]), steps[-1].copy(), most_passes=1)
         betas = self._to_problem(np.stack(steps, axis=1))
-        return Path(lambdas[: len(steps)], betas, np.array(explained), lanes.converged)
+        return Path(lambdas[: len(steps)], betas, np.array(explained))
 
     def _grid(self, gradient: np.ndarray) -> np.ndarray:
         penalised = self._l1[0] > 0
@@ -178,9 +218,12 @@ class PathSolver:
         return betas
 
     def polish(self, strength: float, beta: np.ndarray) -> np.ndarray:
-        """Solve the full data at one penalty to full precision."""
-        lanes = self._lanes(np.zeros(1, np.int64), FINAL_TOLERANCE)
-        return self._to_problem(lanes.solve(strength, self._from_problem(beta[None])))[0]
+        """Solve the full data at one penalty to full precision, and prove it by the gradient."""
+        lanes = self._lanes(np.zeros(1, np.int64), True, np.array([CAREFUL_TOLERANCE]))
+        solved = lanes.solve(strength, self._from_problem(beta[None]))
+        if not lanes.stationary(strength, solved[0]):
+            raise ConvergenceError(f"The fit at the penalty {strength:.3g}")
+        return self._to_problem(solved)[0]
 
     def held_out_deviances(self, path: Path) -> np.ndarray:
         """Each fold's deviance on its held-out rows, at each penalty."""
@@ -192,30 +235,6 @@ class PathSolver:
                 eta = betas @ self._X.take(own, axis=1)
                 deviances[lane] += held_out_deviance(eta, self._y[own], self._problem.logistic)
         return deviances
-
-
-class Lanes:
-    """The state that the kernel carries from one penalty to the next."""
-
-    def __init__(
-        self, data: tuple[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray],
-        l1: np.ndarray, l2: np.ndarray, tolerances: np.ndarray, wide: bool,
-    ) -> None:  # fmt: skip
-        self._data, self._l1, self._l2, self._tolerances = data, l1, l2, tolerances
-        count, width = len(l1), len(data[0])
-        self._hessians = np.empty((count, 0, 0) if wide else (count, width, width))
-        self._stale = np.ones(count, bool)
-        self._points, self.slopes = np.zeros((2, count, width))
-        self.deviances = np.zeros(count)
-        self.converged = True
-
-    def solve(self, strength: float, betas: np.ndarray) -> np.ndarray:
-        unsettled = kernels.solve_lanes(
-            *self._data, strength * self._l1, strength * self._l2, self._tolerances,
-            self._hessians, self._stale, self._points, self.slopes, betas, self.deviances,
-        )  # fmt: skip
-        self.converged &= not unsettled
-        return betas
 
 
 def _extrapolate(steps: list[np.ndarray], evenly_spaced: bool) -> np.ndarray:

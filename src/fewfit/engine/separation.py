@@ -61,7 +61,9 @@ class Separators:
         for separator in reversed(held):
             block = X[:, separator.rows] * signs[separator.rows]
             lengths = (LIMIT - beta @ block) / (separator.weights @ block[separator.columns])
-            beta[separator.columns] += lengths.max(initial=0) * separator.weights
+            # Larger coefficients would cancel on the other rows with a visible error.
+            longest = 1e7 / np.abs(separator.weights).max()
+            beta[separator.columns] += min(lengths.max(initial=0), longest) * separator.weights
         return beta
 
     def _add_thresholds(self) -> None:

@@ -10,11 +10,19 @@ import numpy as np
 from pydantic import Field
 
 from fewfit.design import Design
+from fewfit.engine.firth import firth
 from fewfit.engine.fitting import Fitter
 from fewfit.engine.folds import Folds, held_out_deviance, summarise_folds
 from fewfit.engine.paths import Path, PathSolver
 from fewfit.engine.problem import Problem
-from fewfit.methods._common import Estimate, FoldIds, MethodOptions, estimate, model_of
+from fewfit.methods._common import (
+    Estimate,
+    FoldIds,
+    MethodOptions,
+    estimate,
+    model_of,
+    separation_of,
+)
 from fewfit.selection import Selection
 
 
@@ -55,6 +63,31 @@ def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray
     return deviances
 
 
+def _estimate(design: Design, solver: PathSolver, path: Path, step: int, at_top: bool) -> Estimate:
+    """The model at one penalty. No penalty holds back forced variables that separate the classes."""
+    problem, beta = design.problem, path.betas[0, step]
+    separation = None
+    if problem.logistic and problem.forced.any():
+        fitter = Fitter(problem)
+        forced = fitter.fit(problem.forced)
+        if fitter.separated(forced):
+            return estimate(fitter, forced, design.terms)
+        separation = separation_of(fitter, forced, design.terms)
+    beta = solver.polish(float(path.lambdas[step]), beta)
+    unpenalised = problem.column_mask(problem.forced)
+    if at_top:
+        beta *= unpenalised
+    warnings = []
+    if separation:
+        beta *= ~unpenalised
+        beta[forced.columns] = firth(
+            problem.X[forced.columns], problem.y, problem.wild, offset=beta @ problem.X
+        )
+        warnings.append(f"{separation}: the forced variables are refitted by Firth's method.")
+    terms = _subsets(problem, beta)
+    return Estimate(terms, beta[problem.column_mask(terms)], "penalised", (), tuple(warnings))
+
+
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     problem = design.problem
     folds = design.folds(options.folds, options.fold_ids, rng)
@@ -72,15 +105,12 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     within = int((loss <= loss[least] + error[least]).argmax())
     chosen = least if options.rule == "min" else within
 
-    beta = path.betas[0, chosen]
-    if chosen > 0 or given is not None or options.alpha == 0:
-        beta = solver.polish(float(path.lambdas[chosen]), beta)
-    terms = _subsets(problem, beta)
+    # At the top of the grid every penalised coefficient is exactly zero.
+    at_top = chosen == 0 and given is None and options.alpha >= 1e-3
+    found = _estimate(design, solver, path, chosen, at_top)
     if options.relax:
         fitter = Fitter(problem)
-        found = estimate(fitter, fitter.fit(terms), design.terms)
-    else:
-        found = Estimate(terms, beta[problem.column_mask(terms)], "penalised")
+        found = estimate(fitter, fitter.fit(found.terms), design.terms)
     details: dict[str, Any] = {
         "lambda": float(path.lambdas[chosen]),
         "lambda_min": float(path.lambdas[least]),
@@ -105,10 +135,11 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
             **{f"step_{step + 1}": betas[entered] for step, betas in enumerate(path.betas[0])},
         },
     }
-    warnings = [
-        *found.warnings,
-        *["Some fits on the path did not converge."] * (not path.converged),
-    ]
     return Selection(
-        model_of(design, found), "cv_loss", float(loss[chosen]), details, tables, warnings
+        model_of(design, found),
+        "cv_loss",
+        float(loss[chosen]),
+        details,
+        tables,
+        list(found.warnings),
     )

@@ -11,7 +11,6 @@ _TOPICS = {
     "unproven": "the best subset is unproven",
     "work budget stopped": "the work budget stopped the search",
     "size cap": "the size cap for wide tables was reached",
-    "did not converge": "some fits did not converge",
 }
 
 

@@ -2,52 +2,20 @@
 
 The quadratic's gradient lives in `state`. With a Gram matrix, `state` is the gradient itself.
 Wide tables have none: `state` is then the residual, and a gradient is a product with a column.
+Each column moves as if centred on its weighted mean, with the intercept making up the rest.
 """
 
 import math
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, assign, dot, invert
+from fewfit.engine.kernels.active_set import newton_step, shift_state
+from fewfit.engine.kernels.algebra import assign, dot, invert
 from fewfit.engine.kernels.compiler import helper
+from fewfit.engine.kernels.shrinkage import penalty, shrink_group
 
 HISTORY = 4
-MOST_SWEEPS = 2000
-
-
-@helper
-def penalty(
-    beta: np.ndarray, groups: np.ndarray, starts: np.ndarray, l1: np.ndarray, l2: np.ndarray
-) -> float:
-    total = 0.0
-    for group in groups:
-        square = 0.0
-        for j in range(starts[group], starts[group + 1]):
-            square += beta[j] * beta[j]
-        if square > 0.0:
-            total += l1[group] * math.sqrt(square) + 0.5 * l2[group] * square
-    return total
-
-
-@helper
-def shrink_group(pull: np.ndarray, curvature: np.ndarray, l1: float, l2: float) -> None:
-    """Replace `pull` by the b that minimises sum((curvature + l2) b^2 / 2 - pull b) + l1 |b|."""
-    length = 0.0
-    if dot(pull, pull) > l1 * l1:
-        # Newton's method on the secular equation for |b| rises monotonically from zero.
-        for _ in range(30):
-            total = slope = 0.0
-            for j in range(len(pull)):
-                divisor = (curvature[j] + l2) * length + l1
-                share = (pull[j] / divisor) ** 2
-                total += share
-                slope += share * (curvature[j] + l2) / divisor
-            step = total * (math.sqrt(total) - 1.0) / slope
-            length += step
-            if step < 1e-14 * length:
-                break
-    for j in range(len(pull)):
-        pull[j] *= length / ((curvature[j] + l2) * length + l1)
+MOST_SWEEPS = 500
 
 
 @helper
@@ -62,35 +30,47 @@ def descend(
     l1: np.ndarray,
     l2: np.ndarray,
     tolerance: float,
-) -> None:
-    """Minimise over `groups` in place. `matrix` is the Gram matrix or, if `wide`, the table."""
+    careful: bool,
+) -> bool:
+    """Minimise over `groups` in place, and say whether that was done within `MOST_SWEEPS`.
+
+    `matrix` is the Gram matrix or, if `wide`, the table. Group 0 is the intercept. Sweeps that
+    gain little may still be far from the optimum, so `careful` ends only on a Newton step.
+    """
     width = len(beta)
     curvature, pull, moving = np.empty(width), np.empty(width), np.empty(width, np.int64)
+    means, mass = np.empty(width), (dot(weight, matrix[0]) if wide else matrix[0, 0]) + 1e-150
     count = 0
     for group in groups:
         for j in range(starts[group], starts[group + 1]):
-            moving[count] = j
+            moving[count], means[j] = j, (dot(weight, matrix[j]) if wide else matrix[0, j]) / mass
             count += 1
+        for j in range(starts[group], starts[group + 1]):
             # Absolute row sums within the group give a diagonal matrix above its Hessian.
-            curvature[j] = 1e-12
+            curvature[j] = 1e-150 + 1e-12 * mass * means[j] ** 2
             for other in range(starts[group], starts[group + 1]):
                 entry = 0.0 if wide else matrix[j, other]
                 if wide:
                     left, right = matrix[j], matrix[other]
                     for i in range(len(weight)):
                         entry += weight[i] * left[i] * right[i]
-                curvature[j] += abs(entry)
+                curvature[j] += abs(entry - mass * means[j] * means[other])
     trial, trial_state = np.empty(width), np.empty(len(state))
     past, moves = np.empty((HISTORY, count)), np.empty((HISTORY, count))
     past_states, overlap = np.empty((HISTORY, len(state))), np.empty((HISTORY, HISTORY))
 
-    first_progress = 0.0
+    first_progress, patience = 0.0, HISTORY * (1 if careful else 4 + count // 8)
     for sweep in range(MOST_SWEEPS):
-        slot, position, progress = sweep % HISTORY, 0, 0.0
-        for group in groups:
+        slot, position, progress = sweep % HISTORY, 1, 0.0
+        leap = sweep % patience == 0 and (careful or sweep > 0)
+        if leap:
+            progress = newton_step(matrix, wide, weight, state, beta, groups, starts, l1, l2)
+        total = dot(matrix[0], state) if wide else state[0]
+        for group in groups[1:]:
             first, stop = starts[group], starts[group + 1]
             for j in range(first, stop):
-                pull[j] = (dot(matrix[j], state) if wide else state[j]) + curvature[j] * beta[j]
+                slope = dot(matrix[j], state) if wide else state[j]
+                pull[j] = slope - means[j] * total + curvature[j] * beta[j]
             if stop - first == 1 or l1[group] == 0.0:
                 for j in range(first, stop):
                     excess = max(abs(pull[j]) - l1[group], 0.0)
@@ -104,16 +84,16 @@ def descend(
                 position += 1
                 if move != 0.0:
                     progress += (curvature[j] + l2[group]) * move * move
-                    column = matrix[j]
-                    if wide:
-                        for i in range(len(state)):
-                            state[i] -= move * weight[i] * column[i]
-                    else:
-                        add_scaled(state, -move, column)
+                    total -= move * means[j] * mass
+                    shift_state(matrix[j], wide, weight, move, state)
+        beta[0] += total / mass
+        past[slot, 0], moves[slot, 0] = beta[0], total / mass
+        shift_state(matrix[0], wide, weight, total / mass, state)
         if sweep == 0:
             first_progress = progress
-        if progress <= max(tolerance, (1e-2 if wide else 1e-5) * first_progress):
-            return
+        enough = max(tolerance, (1e-2 if wide else 1e-5) * first_progress)
+        if progress <= enough and (leap or not careful):
+            return True
         assign(past_states[slot], state)
         if slot < HISTORY - 1:
             continue
@@ -147,3 +127,4 @@ def descend(
         if gain > 0.0:
             assign(beta, trial)
             assign(state, trial_state)
+    return False

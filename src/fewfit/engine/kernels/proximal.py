@@ -2,14 +2,14 @@
 
 Each lane minimises deviance / 2 + sum over groups of (l1 |b| + l2 |b|^2 / 2) on its own rows.
 One pass over the table gives every lane's gradient. A lane's Hessian is carried along the path by
-BFGS updates, and recomputed only when progress slows.
+BFGS updates, and recomputed only when progress slows. A careful solve recomputes it in every pass.
 """
 
 import numpy as np
 
 from fewfit.engine.kernels.algebra import add_scaled, aligned, assign, dot
 from fewfit.engine.kernels.compiler import helper, kernel
-from fewfit.engine.kernels.descent import descend, penalty
+from fewfit.engine.kernels.descent import descend
 from fewfit.engine.kernels.rows import (
     BLOCK,
     add_tiles,
@@ -18,8 +18,8 @@ from fewfit.engine.kernels.rows import (
     weighted_gram,
     working_values,
 )
+from fewfit.engine.kernels.shrinkage import penalty
 
-MOST_PASSES = 300
 COLUMNS_IN_CACHE = 64
 
 
@@ -46,6 +46,8 @@ def solve_lanes(
     l1: np.ndarray,
     l2: np.ndarray,
     tolerances: np.ndarray,
+    careful: bool,
+    most_passes: int,
     hessians: np.ndarray,
     stale: np.ndarray,
     points: np.ndarray,
@@ -77,7 +79,7 @@ def solve_lanes(
     step, state = np.empty(width), np.empty(width)
 
     count = lanes
-    for _ in range(MOST_PASSES):
+    for _ in range(most_passes):
         for slot in range(count):
             values[slot], sizes[slot] = 0.0, 0
             for j in range(width):
@@ -116,7 +118,7 @@ def solve_lanes(
                     beta[j] = point[j] + 0.3 * (beta[j] - point[j])
                 stale[lane] = True
                 continue
-            if stale[lane] and not wide:
+            if (stale[lane] or (careful and logistic)) and not wide:
                 own = active[slot, : sizes[slot]]
                 working_values(X, y, used[lane], logistic, own, packed[slot], residual, weight)
                 weighted_gram(X, every_column, weight, hessians[lane])
@@ -135,24 +137,16 @@ def solve_lanes(
                 for j in range(starts[group], starts[group + 1]):
                     nonzero |= beta[j] != 0.0
                     square += gradient[j] ** 2
-                if nonzero or square > l1[lane, group] ** 2:
+                if group == 0 or nonzero or square > l1[lane, group] ** 2:
                     working[chosen] = group
                     chosen += 1
             groups = working[:chosen]
             matrix, start_state = (X, residuals[slot]) if wide else (hessians[lane], state)
-            inner = tolerances[lane] * (0.1 if wide else 1e-3)
-            descend(
-                matrix,
-                wide,
-                weights[slot],
-                start_state,
-                beta,
-                groups,
-                starts,
-                l1[lane],
-                l2[lane],
-                inner,
-            )
+            inner = tolerances[lane] * (0.1 if wide or careful else 1e-3)
+            solved = descend(
+                matrix, wide, weights[slot], start_state, beta, groups, starts,
+                l1[lane], l2[lane], inner, careful,
+            )  # fmt: skip
 
             for j in range(width):
                 step[j] = beta[j] - point[j]
@@ -160,9 +154,9 @@ def solve_lanes(
             before = penalty(point, groups, starts, l1[lane], l2[lane])
             gain = abs(linear + before - penalty(beta, groups, starts, l1[lane], l2[lane]))
             deviances[lane] = max(values[slot] - 2 * linear + gain, 0.0)
-            stale[lane] = logistic and gain > min(0.001 * width, 0.2) * gains[lane]
+            stale[lane] = logistic and (not solved or gain > min(0.001 * width, 0.2) * gains[lane])
             objectives[lane], gains[lane] = objective, gain
-            if gain < tolerances[lane] + 1e-15 * before:
+            if solved and gain < tolerances[lane] + 1e-15 * before:
                 unsettled -= 1
         count = unsettled
         if count == 0:

@@ -1,0 +1,59 @@
+"""The state that the penalised kernel carries from one penalty to the next."""
+
+import numpy as np
+
+from fewfit.engine import kernels
+from fewfit.engine.logistic import sigmoid
+from fewfit.engine.rank import row_blocks
+from fewfit.errors import ConvergenceError
+
+QUICK_PASSES = 100
+CAREFUL_PASSES = 1500
+
+
+class Lanes:
+    """Several sets of rows, fitted together. `data` is X, y, each lane's rows, logistic, starts."""
+
+    def __init__(
+        self, data: tuple[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray],
+        l1: np.ndarray, l2: np.ndarray, tolerances: np.ndarray, wide: bool, careful: bool,
+    ) -> None:  # fmt: skip
+        self._data, self._l1, self._l2 = data, l1, l2
+        self._tolerances, self._careful = tolerances, careful
+        count, width = len(l1), len(data[0])
+        self._hessians = np.empty((count, 0, 0) if wide else (count, width, width))
+        self._stale = np.ones(count, bool)
+        self._points, self.slopes = np.zeros((2, count, width))
+        self.deviances = np.zeros(count)
+
+    def solve(self, strength: float, betas: np.ndarray, most_passes: int = 0) -> np.ndarray:
+        """Move `betas` from a guess to the optimum, or raise."""
+        most_passes = most_passes or (CAREFUL_PASSES if self._careful else QUICK_PASSES)
+        if kernels.solve_lanes(
+            *self._data, strength * self._l1, strength * self._l2, self._tolerances, self._careful,
+            most_passes, self._hessians, self._stale, self._points, self.slopes, betas, self.deviances,
+        ):  # fmt: skip
+            raise ConvergenceError(f"The fit at the penalty {strength:.3g}")
+        return betas
+
+    def stationary(self, strength: float, beta: np.ndarray) -> bool:
+        """Whether `beta` meets the first lane's optimality conditions, by a pass of its own.
+
+        A group's gradient may miss by a small share of its penalty, or of the terms that sum to it.
+        """
+        X, y, used, logistic, starts = self._data
+        firsts, widths = starts[:-1], np.diff(starts)
+
+        def norms(values: np.ndarray) -> np.ndarray:
+            return np.sqrt(np.add.reduceat(values**2, firsts))
+
+        residual = (y - (sigmoid(beta @ X) if logistic else beta @ X)) * used[0]
+        gradient = X @ residual
+        if logistic:
+            terms = sum(np.abs(X[:, rows]) @ np.abs(residual[rows]) for rows in row_blocks(len(y)))
+        else:
+            terms = np.sqrt(np.einsum("ij,ij->i", X, X) * (y @ y))
+        l1, l2, lengths = strength * self._l1[0], strength * self._l2[0], norms(beta)
+        shrinkage = np.where(lengths > 0, l1 / np.maximum(lengths, 1e-150) + l2, 0)
+        misses = norms(gradient - shrinkage.repeat(widths) * beta) - l1 * (lengths == 0)
+        return bool((misses <= 1e-4 * (l1 + l2 * lengths) + 1e-5 * norms(terms)).all())
