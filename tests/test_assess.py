@@ -7,7 +7,7 @@ from sklearn import metrics as sk
 from support import reference, study
 
 import fewfit
-from fewfit.assess import calibration, comparison, cutoffs, roc
+from fewfit.assess import calibration, cutoffs, roc
 from fewfit.assess.influence import Influence, inflation
 from fewfit.inference import Inference
 from fewfit.metrics import Ranking, classify, measure
@@ -187,23 +187,9 @@ def test_cross_fitted_cutoffs_ignore_the_fold_they_judge():
     (y, p), settings = tied_scores(1), cutoffs.CutoffSettings()
     folds = np.array_split(np.arange(200), 4)
     found = cutoffs.cross_fitted(y, folds, [p[fold] for fold in folds], settings)
-    for fold, result in zip(folds, found, strict=True):
-        cutoff = cutoffs.choose_cutoff(Ranking.of(np.delete(y, fold), np.delete(p, fold)), settings)
-        assert result == cutoffs.at_cutoff(y[fold], p[fold], cutoff, settings)
-
-
-def test_the_corrected_interval_and_the_tie_rule():
-    wobble = np.tile([0.01, -0.01], 5)
-    interval = comparison.corrected_interval(1 + wobble, 1 / 9)
-    assert interval.high - 1 == pytest.approx(
-        stats.t.ppf(0.975, 9) * wobble.std(ddof=1) * np.sqrt(1 / 10 + 1 / 9)
-    )
-    losses = {"big": np.full(10, 0.5), "lean": 0.505 + wobble, "tiny": 0.53 + wobble}
-    verdict = comparison.judge_resampled(
-        losses, 0.531 + 3 * wobble[::-1], {"big": 9, "lean": 4, "tiny": 1}, 1 / 9
-    )
-    assert (verdict.best, verdict.tied, verdict.recommended) == ("big", ["big", "lean"], "lean")
-    assert verdict.beats_intercept == []
+    for fold, cutoff in zip(folds, found, strict=True):
+        others = Ranking.of(np.delete(y, fold), np.delete(p, fold))
+        assert cutoff == cutoffs.choose_cutoff(others, settings)
 
 
 def test_calibration_slope_sees_overconfidence():

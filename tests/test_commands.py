@@ -1,13 +1,17 @@
 """`fewfit run`, `predict`, `init` and `use`, and what they leave on disk and in MLflow."""
 
+import os
+import pty
+import re
 import shutil
 import sys
+import termios
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from processes import LOAN, edit, fewfit, finished, logged, run, summary
+from processes import LOAN, edit, fewfit, finished, logged, run, started, summary
 from support import ROOT, reference, study, synthetic
 
 from fewfit import load_model
@@ -159,6 +163,18 @@ def test_init_describes_the_table_and_use_keeps_edits(here, monkeypatch):
     edit("params.yaml", "seed: 123", "seed: ${other}")
     assert "DVC cannot track" in run("python", "stages/check.py", fails=True)
     assert "params.2.yaml.bak" in fewfit("use", "us_states")
+
+
+def test_a_terminal_shows_progress_by_fit(here):
+    terminal, inner = pty.openpty()
+    termios.tcsetwinsize(inner, (24, 100))
+    settings = ["run=[full,forward]", "resampling.folds=3", "tracking.enabled=false"]
+    with started(
+        "fewfit", "run", *LOAN, *settings, env={"TQDM_MININTERVAL": "0"}, stderr=inner
+    ) as process:
+        assert process.wait(200) == 0
+    shown = re.findall(r"forward \(2 of 2\):[^\r]* (\d)/4 ", os.read(terminal, 100_000).decode())
+    assert shown == ["0", "1", "2", "3", "4"]
 
 
 def test_importing_and_help_stay_light():

@@ -4,8 +4,6 @@ import resource
 import shutil
 import signal
 import sqlite3
-import subprocess
-import time
 from pathlib import Path
 
 from processes import LOAN, fewfit, finished, logged, run, started, stop, summary, wait_until
@@ -23,17 +21,37 @@ def runs_so_far():
         return []
 
 
+def cut_off_while_writing(*command, within, by="kill"):
+    """Run a command whose process `within` dies in mid-write. No result may be left torn."""
+    tear = {"PYTHONPATH": str(ROOT / "tests/tear"), "TEAR": within, "TEAR_BY": by}
+    before = torn_files()
+    with started(*command, env=tear) as process:
+        assert process.wait(200) != 0
+    new = torn_files() - before
+    assert len(new) == 1 or by == "Ctrl-C"  # which leaves time to tidy up
+    assert all(".partial" in path.name for path in new)
+
+
+def torn_files():
+    return {
+        path for path in Path().rglob("*") if "results" in str(path) and path.stat().st_size == 7
+    }
+
+
 def test_every_stage_survives_being_cut_off(here):
     fewfit("init", ".", "--study", "personal_loan", *QUICK)
-    for index, stage in enumerate(
-        ["check", "load", "split", "select@lasso", "evaluate", "cutoff", "report"]
-    ):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        with started("dvc", "repro", env={"PYTHONUNBUFFERED": "1"}, **options) as process:
-            assert any(line.startswith(f"Running stage '{stage}'") for line in process.stdout)
-            time.sleep(0.1)
-            stop(process, signal.SIGINT if index % 2 else signal.SIGKILL)
-        assert process.returncode != 0
+    scripts = [
+        "check.py",
+        "load.py",
+        "split.py",
+        "method=lasso",
+        "evaluate.py",
+        "cutoff.py",
+        "report.py",
+    ]
+    for script in scripts:
+        by = "Ctrl-C" if script in ("split.py", "cutoff.py") else "kill"
+        cut_off_while_writing("dvc", "repro", within=script, by=by)
     # While the store is being built, and again while a run is half logged.
     for moment in (Path(".fewfit/new.db").exists, runs_so_far):
         with started("dvc", "repro") as process:
@@ -53,6 +71,24 @@ def test_every_stage_survives_being_cut_off(here):
         "whole",
     )
     assert summary()["methods"] == summary("whole")["methods"]
+
+
+def test_a_run_killed_while_writing_keeps_the_earlier_results(here):
+    command = [
+        "run",
+        ROOT / "data/us_states.csv",
+        "--target",
+        "Life Exp",
+        *QUICK,
+        "tracking.enabled=false",
+    ]
+    fewfit(*command)
+    before = {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
+    cut_off_while_writing("fewfit", *command, "seed=5", within="seed=5")
+    assert {path: path.read_bytes() for path in before} == before
+    fewfit(*command, "seed=5")
+    assert summary()["config"]["seed"] == 5
+    assert not torn_files()
 
 
 def limit_files_to(size):

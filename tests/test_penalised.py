@@ -91,6 +91,27 @@ def test_cross_validation_equals_fitting_each_fold_alone(logistic, relax):
         assert found.model.predict(frame) == pytest.approx(refit.model.predict(frame))
 
 
+@pytest.mark.parametrize("huge", [-999, 99_999, 999_999_999])
+@pytest.mark.parametrize("logistic", [True, False])
+@pytest.mark.parametrize(("method", "alpha"), [("lasso", 1), ("ridge", 0)])
+def test_a_wild_cell_leaves_every_fold_at_its_optimum(method, alpha, logistic, huge):
+    """The fold that holds the cell out must still fit its variable, on that fold's own scale."""
+    frame, folds = synthetic(2, logistic=logistic), np.arange(160) % 4
+    frame["x0"] += frame["y"]
+    frame.loc[frame["y"].idxmin(), "x0"] = huge
+    found = fewfit.select(frame, "y", method, lambdas=[0.01], fold_ids=folds)
+    assert optimality_gap(frame, found, alpha, logistic) < 1e-4
+    loss = 0
+    for fold in range(4):
+        train, rest = frame[folds != fold], frame[folds == fold]
+        fit = fewfit.select(train, "y", method, lambdas=[0.01])
+        assert optimality_gap(train, fit, alpha, logistic) < 1e-4
+        p = fit.model.predict(rest)
+        likelihood = np.abs(1 - rest["y"] - p).clip(1e-5, 1 - 1e-5)
+        loss += (-2 * np.log(likelihood) if logistic else (rest["y"] - p) ** 2).sum()
+    assert found.score == pytest.approx(loss / len(frame), rel=1e-3)
+
+
 def test_threads_do_not_change_the_path():
     frame = synthetic(0, rows=6000, columns=40)
     with confined(1):

@@ -9,7 +9,9 @@ from support import SEARCHES, SEEDS, SHAPES, moves_of, synthetic, twin_arguments
 from twins import Refitter
 
 import fewfit
+from fewfit.design import make_design
 from fewfit.engine.criteria import log_p_value
+from fewfit.engine.scorer import Scorer
 
 tables = pytest.mark.parametrize(
     ("seed", "shape", "logistic"),
@@ -156,6 +158,18 @@ def test_ga_finds_the_optimum_of_each_fitness_on_a_small_table(fitness, logistic
     history = found.table("generations")
     assert (np.diff(sign * history["best"]) <= 0).all()
     assert len(history) == found.details["best_generation"] + 30
+
+
+@pytest.mark.parametrize("scheme", ["rank", "tournament", "roulette"])
+@pytest.mark.parametrize("operator", [{"crossover": 0.0}, {"mutation": 0.0, "popsize": 200}, {}])
+def test_breeding_finds_what_random_search_cannot(scheme, operator):
+    """The GA tries a few thousand of 2^30 subsets. As many random ones fall far short."""
+    frame, rng = synthetic(1, logistic=False, rows=400, columns=30), np.random.default_rng(0)
+    best = fewfit.select(frame, "y", "exhaustive", criterion="bic").score
+    found = fewfit.select(frame, "y", "ga", fitness="bic", selection=scheme, **operator)
+    scorer = Scorer(make_design(found.train).problem, "bic")
+    drawn = scorer.fit_many(list(rng.random((found.details["fits"], 30)) < 0.5))
+    assert found.score - best <= (min(map(scorer.score, drawn)) - best) / 4
 
 
 def test_log_p_values_survive_underflow():

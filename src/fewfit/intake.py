@@ -121,11 +121,15 @@ def _mostly_numbers(series: pd.Series, missing: list[str]) -> bool:
     return bool(text.number_share >= (0.5 if text.distinct_numbers > 20 else 0.95))
 
 
+def is_headed_id(name: object) -> bool:
+    return bool(_IDENTIFIER_NAME.search(str(name)))
+
+
 def _counts_rows(series: pd.Series, values: np.ndarray, row_numbers: np.ndarray) -> bool:
     """Whether whole numbers name the rows: by their header, or by rising in step with the rows."""
     if len(values) < 10 or (values != np.rint(values)).any():
         return False
-    if _IDENTIFIER_NAME.search(str(series.name)):
+    if is_headed_id(series.name):
         return len(np.unique(values)) > min(len(values) / 2, 100)
     span = row_numbers[-1] - row_numbers[0]
     return bool((np.diff(values) > 0).all() and values[-1] - values[0] <= 1.05 * span)
@@ -162,7 +166,7 @@ def learn_schema(
             kind = (
                 "number" if name in named["numeric"] else _kind_of_text(frame[name], data.missing)
             )
-        elif name not in wanted_numbers and (index in rising or _IDENTIFIER_NAME.search(name)):
+        elif name not in wanted_numbers and (index in rising or is_headed_id(name)):
             values = frame[name].to_numpy(float, na_value=np.nan)
             kind = (
                 "identifier" if _counts_rows(frame[name], values, train.row_numbers) else "number"
@@ -204,7 +208,7 @@ def _kind_of_text(series: pd.Series, missing: list[str]) -> str:
         return "date"
     distinct, present = series.nunique(), series.count()
     if _mostly_numbers(series, missing):
-        codes = _IDENTIFIER_NAME.search(str(series.name)) or columns.as_text(series).holds_codes
+        codes = is_headed_id(series.name) or columns.as_text(series).holds_codes
         return "identifier" if codes and distinct > max(0.9 * present, 5) else "number"
     if distinct > max(present / 2, 5):
         return "identifier"

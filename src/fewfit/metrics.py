@@ -58,10 +58,18 @@ def rates_of_counts(tn: int, fp: int, fn: int, tp: int) -> Metrics:
     }  # fmt: skip
 
 
-def classify(y: np.ndarray, p: np.ndarray, cutoff: float = 0.5) -> Metrics:
-    called = p >= cutoff
+def confusion(y: np.ndarray, called: np.ndarray) -> tuple[int, int, int, int]:
+    """True negatives, false positives, false negatives and true positives."""
     tp, events, calls = int(y @ called), int(y.sum()), int(called.sum())
-    return rates_of_counts(len(y) - events - calls + tp, calls - tp, events - tp, tp)
+    return len(y) - events - calls + tp, calls - tp, events - tp, tp
+
+
+def classify(y: np.ndarray, p: np.ndarray, cutoff: float = 0.5) -> Metrics:
+    return rates_of_counts(*confusion(y, p >= cutoff))
+
+
+def row_log_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return -np.log(np.maximum(np.where(y == 1, p, 1 - p), 1e-15))
 
 
 def measure(y: np.ndarray, predictions: np.ndarray, logistic: bool) -> Metrics:
@@ -73,11 +81,10 @@ def measure(y: np.ndarray, predictions: np.ndarray, logistic: bool) -> Metrics:
         return {"rmse": math.sqrt(squared), "mae": float(np.abs(errors).mean()), "r2": r2}
     ranking = Ranking.of(y, predictions)
     fpr, tpr = ranking.rates()
-    likelihoods = np.maximum(np.where(y == 1, predictions, 1 - predictions), 1e-15)
     return {
         **classify(y, predictions),
         "auc": ranking.auc(),
-        "log_loss": float(-np.log(likelihoods).mean()),
+        "log_loss": float(row_log_losses(y, predictions).mean()),
         "brier": squared,
         "ks": float(np.abs(tpr - fpr).max()),
     }

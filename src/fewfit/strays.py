@@ -11,8 +11,9 @@ GAP_AMONG_FEW = 50
 
 def suspects(ordered: np.ndarray, spans: np.ndarray) -> list[int]:
     """Which sorted variables (rows) could hold a wild cell: one gap covers much of their span."""
-    widest = np.fmax.reduce(ordered[:, 1:] - ordered[:, :-1], axis=1, initial=0)
-    return ((widest > spans * GAP / (2 * GAP + 1)) & (widest < spans)).nonzero()[0].tolist()
+    gaps = ordered[:, 1:] - ordered[:, :-1]
+    gapped = (np.fmax.reduce(gaps, axis=1, initial=0) > spans * GAP / (2 * GAP + 1)).nonzero()[0]
+    return gapped[(gaps[gapped] > 0).sum(axis=1) > 1].tolist()
 
 
 def bulk_range(ordered: np.ndarray) -> tuple[float, float]:

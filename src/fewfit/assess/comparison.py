@@ -1,69 +1,26 @@
 """Comparing methods across resamples, and recommending one."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from scipy import special
-
+from fewfit.assess.uncertainty import Estimate
 from fewfit.metrics import Metrics
 
-COUNTS = ("tn", "fp", "fn", "tp")
-# The values that a metric can take, where they are not 0 to 1.
-RANGES = {"kappa": (-1, 1), "r2": (-math.inf, 1)} | dict.fromkeys(
-    ("log_loss", "rmse", "mae", "cost"), (0, math.inf)
-)
-
-
-@dataclass(frozen=True)
-class Interval:
-    mean: float
-    low: float
-    high: float
-
-
-def corrected_interval(values: Sequence[float] | np.ndarray, held_out_ratio: float) -> Interval:
-    """A 95% interval for the mean over resamples (Nadeau and Bengio, 2003).
-
-    Training sets overlap, so the variance's 1/J becomes 1/J + held-out rows / training rows.
-    Resamples where the metric is undefined are left out.
-    """
-    defined = np.array(values, float)
-    defined = defined[~np.isnan(defined)]
-    mean = float(defined.mean()) if len(defined) else math.nan
-    if len(defined) < 2:
-        return Interval(mean, math.nan, math.nan)
-    error = math.sqrt(defined.var(ddof=1) * (1 / len(defined) + held_out_ratio))
-    margin = float(special.stdtrit(len(defined) - 1, 0.975)) * error
-    return Interval(mean, mean - margin, mean + margin)
-
-
-def summarise(
-    folds: list[Metrics], held_out_ratio: float
-) -> tuple[Metrics, dict[str, list[float]]]:
-    """Each metric's mean and interval. The confusion matrix is summed instead."""
-    means, intervals = {}, {}
-    for name in folds[0]:
-        values = [fold[name] for fold in folds]
-        if name in COUNTS:
-            means[name] = sum(values)
-        else:
-            interval = corrected_interval(values, held_out_ratio)
-            means[name] = interval.mean
-            limits = RANGES.get(name, (0, 1))
-            intervals[name] = np.clip([interval.low, interval.high], *limits).tolist()
-    return means, intervals
+# A simpler model may give up at most this share of the best one's loss.
+MOST_GIVEN_UP = 0.02
+# The one-sided level for each method. Folds share rows and several methods are tried, so tables of
+# noise pass it more often than this, yet less than 5% of the time (benchmarks/verdicts.py).
+SIGNAL_LEVEL = 0.005
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """`tied` are about as good as `best`; `with_signal` clearly do better than chance."""
+
     best: str
     tied: list[str]
     recommended: str
-    differences: dict[str, Interval]
-    beats_intercept: list[str]
+    with_signal: list[str]
 
 
 def _leanest(names: list[str], sizes: dict[str, int], losses: dict[str, float]) -> str:
@@ -71,33 +28,34 @@ def _leanest(names: list[str], sizes: dict[str, int], losses: dict[str, float]) 
     return min(names, key=lambda name: (sizes[name], float(f"{losses[name]:.9g}")))
 
 
+def shows_signal(loss: Estimate, baseline: Estimate, rank_p_value: float) -> bool:
+    """Ranks have more power on small tables, and the loss for an effect on few rows."""
+    gain = baseline - loss
+    needed = gain.quantile(1 - SIGNAL_LEVEL) * gain.error + 1e-9 * baseline.value
+    return rank_p_value < SIGNAL_LEVEL or gain.value > needed
+
+
 def judge_resampled(
-    losses: dict[str, np.ndarray],
-    baseline: np.ndarray,
+    losses: dict[str, float],
+    errors: dict[str, float],
+    baseline: float,
     sizes: dict[str, int],
-    held_out_ratio: float,
+    with_signal: list[str],
 ) -> Verdict:
-    """A method ties with the best when the interval of their paired difference covers zero."""
-    means = {name: float(values.mean()) for name, values in losses.items()}
-    best = _leanest(list(losses), dict.fromkeys(losses, 0), means)
-    rounding = 1e-9 * float(baseline.mean())
-    gaps = {
-        name: corrected_interval(own - losses[best], held_out_ratio) for name, own in losses.items()
-    }
-    tied = [name for name, gap in gaps.items() if gap.low <= rounding]
-    useful = [
-        n
-        for n, own in losses.items()
-        if corrected_interval(baseline - own, held_out_ratio).low > rounding
-    ]
-    return Verdict(best, tied, _leanest(tied, sizes, means), gaps, useful)
+    """Recommend the leanest method within the best one's standard error, and 2%, of its loss."""
+    # Where there is signal, a model without variables is no answer.
+    useful = [name for name in losses if sizes[name] or not with_signal] or list(losses)
+    best = _leanest(useful, dict.fromkeys(losses, 0), losses)
+    allowed = min(MOST_GIVEN_UP * losses[best], errors[best]) + 1e-9 * baseline
+    tied = [name for name in useful if losses[name] <= losses[best] + allowed]
+    return Verdict(best, tied, _leanest(tied, sizes, losses), with_signal)
 
 
 def judge_in_sample(bics: dict[str, float], baseline: float, sizes: dict[str, int]) -> Verdict:
     tied = [name for name, bic in bics.items() if bic <= min(bics.values()) + 1e-6]
     winner = _leanest(tied, sizes, dict.fromkeys(tied, 0.0))
     return Verdict(
-        winner, tied, winner, {}, [name for name, bic in bics.items() if bic < baseline - 1e-6]
+        winner, tied, winner, [name for name, bic in bics.items() if bic < baseline - 1e-6]
     )
 
 

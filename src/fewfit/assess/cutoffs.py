@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fewfit.files import Table
-from fewfit.metrics import Metrics, Ranking, classify
+from fewfit.metrics import Metrics, Ranking, confusion, rates_of_counts
 from fewfit.settings import Settings
 
 GRID = (0.3, 0.4, 0.5, 0.6, 0.7)
@@ -70,11 +70,13 @@ def choose_cutoff(ranking: Ranking, settings: CutoffSettings) -> float:
     return float(ranking.cutoffs[best : best + 1 + (rule == "youden")].mean())
 
 
+def rates_and_cost(settings: CutoffSettings, tn: int, fp: int, fn: int, tp: int) -> Metrics:
+    cost = (settings.cost_fp * fp + settings.cost_fn * fn) / (tn + fp + fn + tp)
+    return rates_of_counts(tn, fp, fn, tp) | {"cost": cost}
+
+
 def at_cutoff(y: np.ndarray, p: np.ndarray, cutoff: float, settings: CutoffSettings) -> Metrics:
-    found = classify(y, p, cutoff)
-    return found | {
-        "cost": (settings.cost_fp * found["fp"] + settings.cost_fn * found["fn"]) / len(y)
-    }
+    return rates_and_cost(settings, *confusion(y, p >= cutoff))
 
 
 def cross_fitted(
@@ -82,18 +84,17 @@ def cross_fitted(
     held_out: Sequence[np.ndarray],
     predictions: Sequence[np.ndarray],
     settings: CutoffSettings,
-) -> list[Metrics]:
-    """Judge each resample at a cutoff chosen on the out-of-fold predictions of other rows only."""
+) -> list[float]:
+    """For each resample, a cutoff chosen on the out-of-fold predictions of other rows only."""
     pooled = np.concatenate(predictions)
     order = pooled.argsort()[::-1]
     rows, pooled = np.concatenate(held_out)[order], pooled[order]
     outcomes, results = y[rows], []
-    for own, p in zip(held_out, predictions, strict=True):
+    for own in held_out:
         outside = np.ones(len(y), bool)
         outside[own] = False
         others = outside[rows] | ~outside[rows].any()
-        cutoff = choose_cutoff(Ranking.of_sorted(outcomes[others], pooled[others]), settings)
-        results.append(at_cutoff(y[own], p, cutoff, settings))
+        results.append(choose_cutoff(Ranking.of_sorted(outcomes[others], pooled[others]), settings))
     return results
 
 

@@ -1,10 +1,15 @@
-"""ROC curves, and DeLong's intervals and paired test for the area under them (Biometrics 1988)."""
+"""ROC curves, and DeLong's intervals and paired test for the area under them (Biometrics 1988).
+
+Rows in groups, or close in time, get Obuchowski's variance for clusters (Biometrics 1997).
+"""
 
 import math
 from statistics import NormalDist
 
 import numpy as np
+from scipy import special
 
+from fewfit.assess.uncertainty import Estimate
 from fewfit.files import Table
 from fewfit.metrics import Metrics, Ranking
 
@@ -32,23 +37,36 @@ def _variance(shares: Placements) -> float:
     return float(sum(part.var(ddof=1) / len(part) for part in shares))
 
 
-def auc_interval(shares: Placements) -> Metrics:
-    auc, variance = float(shares[0].mean()), _variance(shares)
-    margin = NormalDist().inv_cdf(0.975) * math.sqrt(variance)
-    return {
-        "auc": auc,
-        "variance": variance,
-        "low": max(auc - margin, 0),
-        "high": min(auc + margin, 1),
-    }
+def _clustered(shares: Placements, units: Placements) -> Estimate:
+    count = max(own.max() for own in units) + 1
+    positive, negative = (
+        np.bincount(own, part - part.mean(), count) / len(part)
+        for part, own in zip(shares, units, strict=True)
+    )
+    return Estimate(float(shares[0].mean()), positive + negative)
 
 
-def paired_test(first: Placements, second: Placements) -> Metrics:
+def auc_interval(shares: Placements, units: Placements | None = None) -> Metrics:
+    """`units` numbers the clusters of the positive and of the negative rows."""
+    if units is None:
+        auc, variance = float(shares[0].mean()), _variance(shares)
+        margin = NormalDist().inv_cdf(0.975) * math.sqrt(variance)
+        low, high = max(auc - margin, 0), min(auc + margin, 1)
+    else:
+        found = _clustered(shares, units)
+        auc, variance, (low, high) = found.value, found.error**2, found.interval("auc")
+    return {"auc": auc, "variance": variance, "low": low, "high": high}
+
+
+def paired_test(first: Placements, second: Placements, units: Placements | None = None) -> Metrics:
     gaps = (first[0] - second[0], first[1] - second[1])
-    difference, variance = float(gaps[0].mean()), _variance(gaps)
+    difference, variance, df = float(gaps[0].mean()), _variance(gaps), math.inf
+    if units is not None:
+        found = _clustered(gaps, units)
+        variance, df = found.error**2, len(found.influences) - 1
     z = (
         difference / math.sqrt(variance)
-        if variance > 0
+        if variance != 0
         else difference and math.copysign(math.inf, difference)
     )
-    return {"difference": difference, "z": z, "p": math.erfc(abs(z) / math.sqrt(2))}
+    return {"difference": difference, "z": z, "p": float(2 * special.stdtr(df, -abs(z)))}

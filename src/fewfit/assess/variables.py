@@ -20,6 +20,10 @@ def _strength(y: np.ndarray, values: np.ndarray, logistic: bool) -> float:
     return float(np.corrcoef(y, values)[0, 1] ** 2)
 
 
+def _rises(y: np.ndarray, values: np.ndarray, logistic: bool) -> bool:
+    return bool(Ranking.of(y, values).auc() > 0.5 if logistic else (y - y.mean()) @ values > 0)
+
+
 def possible_leaks(train: Dataset) -> list[str]:
     """Warn of each variable whose values, or whose gaps, nearly give the target away."""
     sample = train.on_rows(spread_rows(len(train), ROWS_LOOKED_AT))
@@ -27,7 +31,12 @@ def possible_leaks(train: Dataset) -> list[str]:
     for name, values in zip(sample.schema.names, sample.values, strict=True):
         if name in sample.levels:
             codes = values.astype(int)
-            views = [(np.bincount(codes, sample.y) / np.maximum(np.bincount(codes), 1))[codes]]
+            # A row's own target would give it away, so it is judged by the others of its level.
+            others = np.bincount(codes)[codes] - 1
+            sums = np.bincount(codes, sample.y)[codes] - sample.y
+            means = np.where(others > 0, sums / np.maximum(others, 1), sample.y.mean())
+            # Leaving a row out also makes these means fall with its target, which is no leak.
+            views = [means] if _rises(sample.y, means, logistic) else []
         elif (gaps := np.isnan(values)).any():
             views = [
                 gaps.astype(float),
@@ -35,7 +44,7 @@ def possible_leaks(train: Dataset) -> list[str]:
             ]
         else:
             views = [values]
-        strength = max(_strength(sample.y, view, logistic) for view in views)
+        strength = max((_strength(sample.y, view, logistic) for view in views), default=0)
         if strength >= (LEAK_AUC if logistic else LEAK_R2):
             warnings.append(
                 f"Possible leak: '{name}' alone nearly gives the target away "

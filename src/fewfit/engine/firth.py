@@ -10,7 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewfit.engine.fitting import Fit
 from fewfit.engine.logistic import sigmoid, unit_deviances
+from fewfit.engine.problem import Problem
 from fewfit.engine.rank import triangle_of
 from fewfit.errors import ConvergenceError
 
@@ -33,14 +35,14 @@ class _Point:
     weight: np.ndarray
 
 
-def firth(
-    X: np.ndarray, y: np.ndarray, wild: np.ndarray | None, offset: np.ndarray | None = None
-) -> np.ndarray:
-    """The estimates. `wild` marks the rows that hold a wild cell.
+def firth(problem: Problem, fit: Fit, offset: np.ndarray | None = None) -> np.ndarray:
+    """The estimates on the columns of a separated fit.
 
-    Such a row makes a second maximum, at which it alone decides a slope. So the climb also starts
-    from the estimates without those rows, and the higher maximum wins.
+    A row far out in a tail makes a further maximum, at which it alone decides a slope. So the climb
+    also starts without the rows that hold wild cells, and from further along any separator with a
+    long tail. The highest maximum wins.
     """
+    X, y, wild = problem.X[fit.columns], problem.y, problem.wild
     offset = np.zeros(len(y)) if offset is None else offset
     null = np.zeros(len(X))
     null[0] = math.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
@@ -50,7 +52,20 @@ def firth(
     peaks = [peak for start in starts if (peak := _climb(X, y, offset, start))]
     if not peaks:
         raise ConvergenceError("Firth's refit of the separated model")
-    return max(peaks, key=lambda peak: peak.value).beta
+    best = max(peaks, key=lambda peak: peak.value)
+    leap = _leap(problem, fit)
+    further = _climb(X, y, offset, best.beta + leap) if leap.any() else None
+    return further.beta if further and further.value > best.value + 1e-6 else best.beta
+
+
+def _leap(problem: Problem, fit: Fit) -> np.ndarray:
+    """A move along each long-tailed separator that makes its median row fairly certain."""
+    leap = np.zeros(len(problem.X))
+    for each in fit.separators:
+        pushes = np.abs(each.weights @ problem.X[np.ix_(each.columns, each.rows)])
+        if pushes.max() > 3 * np.median(pushes) and np.isin(each.columns, fit.columns).all():
+            leap[each.columns] += 4 / np.median(pushes) * each.weights
+    return leap[fit.columns]
 
 
 def _climb(X: np.ndarray, y: np.ndarray, offset: np.ndarray, start: np.ndarray) -> _Point | None:

@@ -83,11 +83,11 @@ class Fitter:
             self._expansion = Expansion(self, fit)
         return self._expansion
 
-    def limit(self, fit: Fit) -> np.ndarray:
+    def limit(self, fit: Fit, largest: float = 1e7) -> np.ndarray:
         """Coefficients on every column. Those of a separated fit are taken close to their limit."""
         beta = np.zeros(len(self.X))
         beta[fit.columns] = fit.beta
-        return self._separators.limit(fit.separators, beta)
+        return self._separators.limit(fit.separators, beta, largest)
 
     def predictor(self, fit: Fit, X: np.ndarray) -> np.ndarray:
         if fit.separators:

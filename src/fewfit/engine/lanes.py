@@ -50,7 +50,8 @@ class Lanes:
         residual = (y - (sigmoid(beta @ X) if logistic else beta @ X)) * used[0]
         gradient = X @ residual
         if logistic:
-            terms = sum(np.abs(X[:, rows]) @ np.abs(residual[rows]) for rows in row_blocks(len(y)))
+            parts = [np.abs(X[:, rows]) @ np.abs(residual[rows]) for rows in row_blocks(len(y))]
+            terms = np.sum(parts, axis=0)
         else:
             terms = np.sqrt(np.einsum("ij,ij->i", X, X) * (y @ y))
         l1, l2, lengths = strength * self._l1[0], strength * self._l2[0], norms(beta)

@@ -128,7 +128,7 @@ class PathSolver:
             rows = used.nonzero()[0]
             fitter = Fitter(forced.on_rows(rows))
             fit = fitter.fit(forced.forced)
-            beta[columns] = fitter.limit(fit)
+            beta[columns] = fitter.limit(fit, largest=1e3)
             used[rows] = 0 if fitter.separated(fit) else fitter.rows_used(fit.separators)
         self._null_betas = self._from_problem(self._null_betas)
 

@@ -55,14 +55,16 @@ class Separators:
             used[separator.rows] = 0
         return used
 
-    def limit(self, held: list[Separator], beta: np.ndarray) -> np.ndarray:
-        """Move `beta`, which covers every column, far enough along the separators to settle rows."""
+    def limit(self, held: list[Separator], beta: np.ndarray, largest: float) -> np.ndarray:
+        """Move `beta`, which covers every column, far enough along the separators to settle rows.
+
+        No coefficient moves by more than `largest`, since they must cancel on the other rows.
+        """
         X, signs = self._problem.X, self._problem.signs
         for separator in reversed(held):
             block = X[:, separator.rows] * signs[separator.rows]
             lengths = (LIMIT - beta @ block) / (separator.weights @ block[separator.columns])
-            # Larger coefficients would cancel on the other rows with a visible error.
-            longest = 1e7 / np.abs(separator.weights).max()
+            longest = largest / np.abs(separator.weights).max()
             beta[separator.columns] += min(lengths.max(initial=0), longest) * separator.weights
         return beta
 

@@ -93,7 +93,7 @@ def estimate(fitter: Fitter, fit: Fit, names: list[str]) -> Estimate:
     """Refit a search's winner to full precision, or by Firth's method if it is separated."""
     problem, warnings = fitter.problem, []
     if separation := separation_of(fitter, fit, names):
-        beta, estimation = firth(problem.X[fit.columns], problem.y, problem.wild), "Firth"
+        beta, estimation = firth(problem, fit), "Firth"
         warnings.append(
             f"{separation}: the model is refitted by Firth's method. Its deviance is "
             f"{_deviance(problem, fit, beta):.2f}; criteria use the limit of {fit.deviance:.2f} "

@@ -80,9 +80,7 @@ def _estimate(design: Design, solver: PathSolver, path: Path, step: int, at_top:
     warnings = []
     if separation:
         beta *= ~unpenalised
-        beta[forced.columns] = firth(
-            problem.X[forced.columns], problem.y, problem.wild, offset=beta @ problem.X
-        )
+        beta[forced.columns] = firth(problem, forced, offset=beta @ problem.X)
         warnings.append(f"{separation}: the forced variables are refitted by Firth's method.")
     terms = _subsets(problem, beta)
     return Estimate(terms, beta[problem.column_mask(terms)], "penalised", (), tuple(warnings))

@@ -13,7 +13,7 @@ from fewfit.study.config import StudyConfig, study_config
 from fewfit.study.records import Findings
 
 if TYPE_CHECKING:
-    from fewfit.study.evaluate import Evidence
+    from fewfit.study.evidence import Evidence
 
 
 def _config(values: dict[str, Any]) -> StudyConfig:
@@ -64,11 +64,11 @@ def select(values: dict[str, Any]) -> None:
 
     config, train, name = _config(values), work.load_dataset("train"), values["method"]
     with workers(config.compute, train) as mapper:
-        work.save_run(name, fit_method(train, config, name, mapper))
+        work.save_run(name, fit_method(train, config, name, mapper, progress=True))
 
 
 def _evidence(values: dict[str, Any]) -> "Evidence":
-    from fewfit.study.evaluate import Evidence
+    from fewfit.study.evidence import Evidence
 
     config = _config(values)
     return Evidence(config, work.load_split(), {name: work.load_run(name) for name in config.run})
@@ -90,7 +90,7 @@ def evaluate(values: dict[str, Any]) -> None:
 def cutoff(values: dict[str, Any]) -> None:
     from fewfit.pipeline.publish import write_results
     from fewfit.study.decide import decide
-    from fewfit.study.evaluate import Predictions
+    from fewfit.study.evidence import Predictions
 
     saved = (work.load(f"{rows}_predictions") for rows in ("train", "test"))
     predictions = Predictions(

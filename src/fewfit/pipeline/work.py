@@ -36,7 +36,7 @@ def save_split(split: Split) -> None:
         save(name, facts, dataset.arrays())
     save(
         "scaling",
-        [[vars(each) for each in split.encoding.variables], split.notes],
+        [[vars(each) for each in split.encoding.variables], split.notes, split.warnings],
         {"names": split.row_names},
     )
 
@@ -49,9 +49,11 @@ def load_dataset(name: str) -> Dataset:
 
 
 def load_split() -> Split:
-    (variables, notes), arrays = load("scaling")
+    (variables, notes, warnings), arrays = load("scaling")
     encoding = Encoding([Variable(**each) for each in variables])
-    return Split(load_dataset("train"), load_dataset("test"), encoding, arrays["names"], notes)
+    return Split(
+        load_dataset("train"), load_dataset("test"), encoding, arrays["names"], notes, warnings
+    )
 
 
 def save_run(name: str, run: MethodRun) -> None:

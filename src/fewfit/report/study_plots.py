@@ -38,7 +38,8 @@ def differences(comparison: Table, loss: str) -> Markup:
     axes.set_yticks(places, [short(name, 16) for name in comparison["method"]])
     return figure(
         axes,
-        "Paired differences out of fold, with 95% intervals. An interval that covers zero is a tie.",
+        "Paired differences out of fold, with 95% intervals. Blue methods "
+        "are about as good as the best: within its standard error, and within 2%.",
     )
 
 

@@ -2,19 +2,19 @@
 
 import platform
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from fewfit import __version__
-from fewfit.assess import comparison, cutoffs
+from fewfit.assess import cutoffs
 from fewfit.files import Table, plain, stacked, table_of
 from fewfit.fingerprint import code_digests
 from fewfit.metrics import Ranking, classify
 from fewfit.model import Model
-from fewfit.study.evaluate import Evidence, Predictions
+from fewfit.study.evidence import Evidence, Predictions
 from fewfit.study.fit import probe_rows
 from fewfit.study.records import Findings
 
@@ -89,9 +89,16 @@ def _add_cutoff(
     method["cutoff_spread"] = dict(
         zip(("min", "q1", "median", "q3", "max"), np.quantile(own, np.arange(5) / 4), strict=True)
     )
-    folds = cutoffs.cross_fitted(train.y, evidence.held_out, held_out, settings)
-    method["resampled_at_cutoff"], method["intervals_at_cutoff"] = comparison.summarise(
-        folds, evidence.held_out_ratio
+    unseen = cutoffs.cross_fitted(train.y, evidence.held_out, held_out, settings)
+    judged = list(zip(evidence.held_out, held_out, unseen, strict=True))
+    method["resampled_at_cutoff"], method["intervals_at_cutoff"] = evidence.scored.summarise(
+        [cutoffs.at_cutoff(train.y[rows], p, own, settings) for rows, p, own in judged],
+        evidence.scored.of_decisions(
+            np.concatenate([p >= own for _, p, own in judged]),
+            partial(cutoffs.rates_and_cost, settings),
+        ),
+        method["train_at_cutoff"],
+        method["fit"]["parameters"],
     )
     decisions = predictions.train[name][probe_rows(train)] >= cutoff
     flips = np.array([(fit.probes >= cutoff) != decisions for fit in fits])

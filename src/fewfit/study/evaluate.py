@@ -4,74 +4,22 @@ Test rows are only reported on. The verdict comes from the training rows alone.
 """
 
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fewfit.assess import comparison, roc, variables
+from fewfit.assess.held_out import mean_metrics
+from fewfit.assess.uncertainty import Interval, units_of
 from fewfit.errors import FewfitError
 from fewfit.files import Table, stacked, table_of
 from fewfit.inference import Inference
-from fewfit.metrics import Metrics, measure
-from fewfit.selection import Selection
+from fewfit.metrics import measure
 from fewfit.study import wording
-from fewfit.study.config import StudyConfig
 from fewfit.study.diagnose import diagnose
-from fewfit.study.records import Findings, MethodRun, Split
-from fewfit.study.resampling import resamples
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """Each finished method's predictions for the training and the test rows."""
-
-    train: dict[str, np.ndarray]
-    test: dict[str, np.ndarray]
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """A study's fitted methods, with what the later steps need to judge them."""
-
-    config: StudyConfig
-    split: Split
-    runs: dict[str, MethodRun]
-
-    @cached_property
-    def selections(self) -> dict[str, Selection]:
-        return {name: run.selection for name, run in self.runs.items() if run.selection}
-
-    @cached_property
-    def _layout(self) -> list[tuple[np.ndarray, int, float]]:
-        pairs = resamples(self.split.train, self.config.resampling, self.config.seed)
-        return [(rest, len(own), float(self.split.train.y[own].mean())) for own, rest in pairs]
-
-    @property
-    def held_out(self) -> list[np.ndarray]:
-        return [rest for rest, _, _ in self._layout]
-
-    @property
-    def held_out_ratio(self) -> float:
-        return float(np.mean([len(rest) / count for rest, count, _ in self._layout]))
-
-    def fold_metrics(self, name: str | None) -> list[Metrics]:
-        """Each resample's metrics for a method, or for the intercept alone."""
-        train = self.split.train
-        if name is None:
-            predictions = [np.full(len(rest), mean) for rest, _, mean in self._layout]
-        else:
-            predictions = [fit.held_out for fit in self.runs[name].resamples]
-        pairs = zip(self.held_out, predictions, strict=True)
-        return [measure(train.y[rest], own, train.target.logistic) for rest, own in pairs]
-
-    def tuning_rows(self, name: str, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
-        """Outcomes and predictions on training rows: out of fold, unless there are no resamples."""
-        if not self.held_out:
-            return self.split.train.y, predictions.train[name]
-        pooled = np.concatenate([fit.held_out for fit in self.runs[name].resamples])
-        return self.split.train.y[np.concatenate(self.held_out)], pooled
+from fewfit.study.evidence import Evidence, Predictions
+from fewfit.study.records import Findings
 
 
 def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
@@ -105,7 +53,7 @@ def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
         "resamples": len(evidence.held_out),
         "loss": "log_loss" if target.logistic else "rmse",
         "notes": split.notes,
-        "warnings": variables.possible_leaks(split.train),
+        "warnings": [*variables.possible_leaks(split.train), *split.warnings],
         "methods": methods,
     }
     findings = Findings(summary, tables)
@@ -122,7 +70,7 @@ def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
         "basis": "out of fold" if evidence.held_out else "training BIC",
         "best": verdict.best,
         "tied": verdict.tied,
-        "found_signal": verdict.best in verdict.beats_intercept,
+        "found_signal": bool(verdict.with_signal),
         "text": wording.recommendation(verdict, summary),
     }
     summary["warnings"] += [
@@ -190,33 +138,43 @@ def _by_variable(names: list[str], values: dict[str, dict[str, Any]]) -> Table:
 
 
 def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Verdict:
-    summary, ratio = findings.summary, evidence.held_out_ratio
+    summary, scored = findings.summary, evidence.scored
     methods, loss = summary["methods"], summary["loss"]
     folds = {name: evidence.fold_metrics(name) for name in evidence.selections}
-    baseline = evidence.fold_metrics(None)
-    verdict = comparison.judge_resampled(
-        {name: np.array([fold[loss] for fold in own]) for name, own in folds.items()},
-        np.array([fold[loss] for fold in baseline]),
-        {name: len(selection.terms) for name, selection in evidence.selections.items()},
-        ratio,
-    )
-    summary["intercept_alone"] = comparison.summarise(baseline, ratio)[0]
-    shares, rows = {}, []
+    summary["intercept_alone"] = mean_metrics(evidence.fold_metrics(None))
+    baseline = scored.estimates(evidence.out_of_fold(None))[loss]
+    errors, with_signal, shares = {}, [], {}
     for name, own in folds.items():
-        method = methods[name]
-        method["resampled"], method["intervals"] = comparison.summarise(own, ratio)
-        method["difference"] = vars(verdict.differences[name])
+        method, predictions = methods[name], evidence.out_of_fold(name)
+        estimates = scored.estimates(predictions)
+        method["resampled"], method["intervals"] = scored.summarise(
+            own, estimates, method["train"], method["fit"]["parameters"]
+        )
+        errors[name] = method["loss_error"] = estimates[loss].error
+        if comparison.shows_signal(estimates[loss], baseline, scored.rank_p_value(predictions)):
+            with_signal.append(name)
         picked = [fit.terms for fit in evidence.runs[name].resamples]
         shares[name], method["stability"] = comparison.stability(method["terms"], picked)
+    verdict = comparison.judge_resampled(
+        {name: methods[name]["resampled"][loss] for name in folds},
+        errors,
+        baseline.value,
+        {name: len(selection.terms) for name, selection in evidence.selections.items()},
+        with_signal,
+    )
+
+    # Estimates hold a value per row and metric, so only two methods' are kept at a time.
+    best, rows = scored.estimates(evidence.out_of_fold(verdict.best)), []
+    for name in folds:
+        method, estimates = methods[name], scored.estimates(evidence.out_of_fold(name))
         for metric, (low, high) in method["intervals"].items():
-            gaps = [
-                mine[metric] - best[metric]
-                for mine, best in zip(own, folds[verdict.best], strict=True)
-            ]
-            gap = comparison.corrected_interval(gaps, ratio)
+            mean = method["resampled"][metric]
+            lead = mean - methods[verdict.best]["resampled"][metric]
+            gap = Interval(lead, *replace(estimates[metric] - best[metric], value=lead).interval())
+            if metric == loss:
+                method["difference"] = vars(gap)
             rows.append({
-                "method": name, "metric": metric, "mean": method["resampled"][metric],
-                "low": low, "high": high,
+                "method": name, "metric": metric, "mean": mean, "low": low, "high": high,
                 "minus_best": gap.mean, "minus_best_low": gap.low, "minus_best_high": gap.high,
             })  # fmt: skip
     findings.tables["resampled"] = table_of(rows)
@@ -246,9 +204,15 @@ def _add_roc(evidence: Evidence, predictions: Predictions, findings: Findings) -
     if tested:
         shares = {name: roc.placements(*pair) for name, pair in scored.items()}
         against = shares[summary["recommended"]]
+        clusters = units_of(evidence.split.test, np.arange(len(y)))
+        units = None if clusters is None else (clusters[y == 1], clusters[y == 0])
         findings.tables["test_auc"] = table_of(
             [
-                {"method": name, **roc.auc_interval(own), **roc.paired_test(own, against)}
+                {
+                    "method": name,
+                    **roc.auc_interval(own, units),
+                    **roc.paired_test(own, against, units),
+                }
                 for name, own in shares.items()
             ]
         )

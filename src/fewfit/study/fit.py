@@ -4,6 +4,7 @@ import itertools
 import time
 
 import numpy as np
+from tqdm import tqdm
 
 from fewfit.dataset import Dataset, spread_rows
 from fewfit.design import make_design
@@ -45,21 +46,37 @@ def fit_resample(
     )
 
 
-def fit_method(train: Dataset, config: StudyConfig, name: str, mapper: Mapper) -> MethodRun:
-    options = config.options(name)
-    try:
-        with confined(config.compute.workers):
-            selection = run_method(name, options.for_final_fit(), make_design(train), config.seed)
-    except NotApplicableError as error:
-        return MethodRun(None, reason=str(error))
-    count = sum(1 for _ in resamples(train, config.resampling, config.seed))
-    tasks = [
-        (train, name, options, config.resampling, config.seed, index) for index in range(count)
-    ]
-    # Two resamples show how long the rest will take, which decides only where they run.
-    began = time.perf_counter()
-    fits = mapper(fit_resample, tasks[:2], train.values.size * 1e-7)
-    fits += mapper(fit_resample, tasks[2:], (time.perf_counter() - began) / 2)
+def fit_method(
+    train: Dataset, config: StudyConfig, name: str, mapper: Mapper, progress: bool = False
+) -> MethodRun:
+    """With `progress`, a bar counts the fits while standard error is a terminal."""
+    options, count = (
+        config.options(name),
+        sum(1 for _ in resamples(train, config.resampling, config.seed)),
+    )
+    title = f"{name} ({config.run.index(name) + 1} of {len(config.run)})"
+    with tqdm(
+        desc=title, total=1 + count, unit="fit", leave=False, disable=not progress or None
+    ) as bar:
+        try:
+            with confined(config.compute.workers):
+                selection = run_method(
+                    name, options.for_final_fit(), make_design(train), config.seed
+                )
+        except NotApplicableError as error:
+            return MethodRun(None, reason=str(error))
+        bar.update()
+        tasks = [
+            (train, name, options, config.resampling, config.seed, index) for index in range(count)
+        ]
+        # Two resamples show how long the rest will take, which decides only where they run.
+        fits, seconds = [], train.values.size * 1e-7
+        for some in (tasks[:2], tasks[2:]):
+            began = time.perf_counter()
+            for fit in mapper(fit_resample, some, seconds):
+                fits.append(fit)
+                bar.update()
+            seconds = (time.perf_counter() - began) / 2
     if reasons := [fit for fit in fits if isinstance(fit, str)]:
         return MethodRun(None, reason=reasons[0])
     return MethodRun(selection, fits)

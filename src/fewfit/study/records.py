@@ -20,6 +20,7 @@ class Split:
     encoding: Encoding
     row_names: np.ndarray
     notes: list[str]
+    warnings: list[str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit import columns, splits
+from fewfit.dataset import Dataset
 from fewfit.design import make_design
 from fewfit.errors import FewfitError
-from fewfit.intake import Observations, build_dataset, learn_schema, notes_on_gaps
+from fewfit.intake import Observations, build_dataset, is_headed_id, learn_schema, notes_on_gaps
 from fewfit.labels import find_columns, label_text
 from fewfit.study.config import SplitSettings, StudyConfig
 from fewfit.study.records import Split
+from fewfit.study.repeats import repeat_warnings
 from fewfit.study.resampling import resamples
 
 
@@ -58,6 +60,11 @@ def _ranks(rows: Observations, split: SplitSettings, column: str) -> np.ndarray:
     return codes
 
 
+def _with_ranks(dataset: Dataset, ranks: np.ndarray, split: SplitSettings) -> Dataset:
+    own = np.unique(ranks, return_inverse=True)[1]
+    return replace(dataset, times=own) if split.kind == "time" else replace(dataset, groups=own)
+
+
 def split_rows(rows: Observations, config: StudyConfig) -> Split:
     column = ranks = None
     if config.split.column is not None:
@@ -67,12 +74,10 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
     train_rows, test_rows = rows.on_rows(trains.nonzero()[0]), rows.on_rows((~trains).nonzero()[0])
     schema, notes = learn_schema(train_rows, config.data, column)
     train, kept = build_dataset(train_rows, schema, config.data)
-    test, _ = build_dataset(test_rows, schema, config.data)
+    test, kept_test = build_dataset(test_rows, schema, config.data)
     if ranks is not None:
-        own = np.unique(ranks[trains][kept], return_inverse=True)[1]
-        train = (
-            replace(train, times=own) if config.split.kind == "time" else replace(train, groups=own)
-        )
+        train = _with_ranks(train, ranks[trains][kept], config.split)
+        test = _with_ranks(test, ranks[~trains][kept_test], config.split)
 
     design = make_design(train)
     notes = [*rows.notes, *notes, *notes_on_gaps(train_rows, train, "training"), *design.notes]
@@ -95,4 +100,9 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
         train_rows.frame[schema.identifiers[0]].iloc[kept].tolist() if schema.identifiers else []
     )
     row_names = np.array([label_text(name)[:40] for name in names], str)
-    return Split(train, test, design.encoding, row_names, notes)
+    warnings = design.warnings
+    if len(test) or count:
+        subjects = [name for name in schema.identifiers if is_headed_id(name)]
+        subjects = schema.identifiers[:1] if config.data.id else subjects
+        warnings += repeat_warnings(rows.frame, rows.y, trains, subjects, schema.names)
+    return Split(train, test, design.encoding, row_names, notes, warnings)

@@ -20,36 +20,43 @@ def topics(warnings: list[str]) -> list[str]:
     ]
 
 
+def _size(method: dict[str, Any]) -> str:
+    count = len(method["terms"])
+    return f"{count} variable{'s' * (count != 1)}"
+
+
 def recommendation(verdict: Verdict, summary: dict[str, Any]) -> str:
-    name, best = verdict.recommended, verdict.best
-    count = len(summary["methods"][name]["terms"])
-    size = f"{count} variable{'s' * (count != 1)}"
+    name, best, methods = verdict.recommended, verdict.best, summary["methods"]
     loss = {"log_loss": "log loss", "rmse": "RMSE"}[summary["loss"]]
     measure = f"out-of-fold {loss}" if summary["resamples"] else "training BIC"
-    others = [each for each in verdict.tied if each != name]
-    if best not in verdict.beats_intercept:
+    others = listing((each for each in verdict.tied if each != name), 12)
+    sentences = [f"Use {name}, with {_size(methods[name])}."]
+    if not verdict.with_signal:
+        how = "predicts held-out rows clearly better than chance"
+        how = how if summary["resamples"] else f"beats the intercept alone in {measure}"
         sentences = [
-            f"Nothing was found: no method clearly beats the intercept alone in {measure}.",
-            f"The saved model is {name} ({size}), but do not rely on it.",
+            f"Nothing was found: no method {how}.",
+            f"The saved model is {name} ({_size(methods[name])}), but do not rely on it.",
         ]
-    elif others:
-        lead = "" if name == best else f" ({best} scores best)"
-        sentences = [
-            f"Use {name}, with {size}.",
-            f"It is a tie with {listing(others, 12)} in {measure}{lead}, "
-            "and none of them needs fewer variables.",
-        ]
-    else:
-        alone = sum(method["status"] == "ok" for method in summary["methods"].values()) == 1
-        why = (
-            "It is the only method that ran."
-            if alone
-            else f"It has the best {measure}, and no method ties with it."
-        )
-        sentences = [f"Use {name}, with {size}.", why]
-    if best in verdict.beats_intercept and name not in verdict.beats_intercept:
+    elif name != best:
+        own, least = (methods[each]["resampled"][summary["loss"]] for each in (name, best))
+        share = f"{own / least - 1:.1%}" if 1.0005 * least <= own <= 1.03 * least else "under 0.1%"
         sentences.append(
-            f"The evidence is weak: unlike {best}, it does not clearly beat the intercept alone."
+            f"It gives up {share} in {measure} beside {best}, which needs {_size(methods[best])} "
+            f"({own:.5g} against {least:.5g})."
+        )
+    elif others:
+        sentences.append(
+            f"It has the best {measure}. Of those about as good ({others}), none needs fewer variables."
+        )
+    elif sum(method["status"] == "ok" for method in methods.values()) == 1:
+        sentences.append("It is the only method that ran.")
+    else:
+        sentences.append(f"It has the best {measure}, and no method ties with it.")
+    if verdict.with_signal and name not in verdict.with_signal:
+        sentences.append(
+            f"The evidence is weak: unlike {listing(verdict.with_signal, 3)}, "
+            "it does not clearly beat chance."
         )
     if not summary["resamples"]:
         sentences.append(

@@ -1,6 +1,6 @@
 """Where resamples run: in this thread, on local threads, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -17,7 +17,7 @@ from fewfit.study.config import ComputeSettings
 SECONDS_WORTH_THREADS = 0.03
 
 # Maps a function over argument tuples, given how many seconds one call is likely to take.
-Mapper = Callable[[Callable[..., Any], list[tuple[Any, ...]], float], list[Any]]
+Mapper = Callable[[Callable[..., Any], list[tuple[Any, ...]], float], Iterable[Any]]
 
 
 @cache
@@ -41,17 +41,17 @@ def workers(compute: ComputeSettings, train: Dataset) -> Iterator[Mapper]:
 
     def mapper(
         function: Callable[..., Any], tasks: list[tuple[Any, ...]], seconds: float
-    ) -> list[Any]:
+    ) -> Iterable[Any]:
         if not compute.scheduler and (threads == 1 or seconds < SECONDS_WORTH_THREADS):
-            return [function(*task) for task in tasks]
+            return (function(*task) for task in tasks)
         from joblib import Parallel, delayed  # slow to import
 
         pool = (
-            Parallel(-1, batch_size=1)
+            Parallel(-1, batch_size=1, return_as="generator")
             if compute.scheduler
-            else Parallel(threads, backend="threading")
+            else Parallel(threads, backend="threading", return_as="generator")
         )
-        return list(pool(delayed(function)(*task) for task in tasks))
+        return pool(delayed(function)(*task) for task in tasks)
 
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fewfit.engine.kernels.algebra import add_scaled, assign, dot, invert
-from fewfit.engine.kernels.compiler import helper
+from fewfit.engine.kernels.compiler import helper, plain_int
 from fewfit.engine.kernels.rows import weighted_gram
 from fewfit.engine.kernels.shrinkage import penalty
 
@@ -42,7 +42,7 @@ def newton_step(
     A lone coefficient that would change its sign stops the step at zero and leaves the set.
     """
     active, owners = np.empty(len(beta), np.int64), np.empty(len(beta), np.int64)
-    lengths, size = np.empty(len(l1)), 0
+    lengths, size = np.empty(len(l1)), plain_int(0)
     for group in groups:
         own = beta[starts[group] : starts[group + 1]]
         lengths[group] = math.sqrt(dot(own, own)) + 1e-300

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import aligned, assign, dot, invert
+from fewfit.engine.kernels.algebra import assign, dot, invert
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.duality import SLACK
-from fewfit.engine.kernels.rows import BLOCK, combine
+from fewfit.engine.kernels.rows import BLOCK, block_buffer, combine
 
 
 @kernel
@@ -53,7 +53,7 @@ def duality_gap(
     score equations. If that moves each residual by a small share of itself, it is a feasible dual
     point, and the gap is about sum(move^2 / (mu (1 - mu))). It also rules out separation.
     """
-    buffer, gap, misses = aligned(1, BLOCK)[0], 0.0, 0
+    buffer, gap, misses = block_buffer(), 0.0, 0
     for start in range(0, len(residual), BLOCK):
         d = buffer[: min(BLOCK, len(residual) - start)]
         combine(X, columns, delta, start, d)

@@ -29,6 +29,10 @@ _CONFIG: Any = numba.config
 _CACHE = Path(_CONFIG.CACHE_DIR or _FOLDER / "__pycache__") / _DIGEST.hexdigest()[:12]
 
 
+# numba compiles a callee again for each literal argument, unless it is passed through this.
+plain_int = cast(Callable[[int], int], numba.int64)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     users_choice, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(_CACHE)

@@ -10,7 +10,15 @@ import numpy as np
 from fewfit.engine.kernels.algebra import add_scaled, aligned, assign, dot
 from fewfit.engine.kernels.certificates import duality_gap, invert_checked
 from fewfit.engine.kernels.compiler import helper, kernel
-from fewfit.engine.kernels.rows import BLOCK, add_dots, combine, link, weighted_gram, working_values
+from fewfit.engine.kernels.rows import (
+    BLOCK,
+    add_dots,
+    block_buffer,
+    combine,
+    link,
+    weighted_gram,
+    working_values,
+)
 from fewfit.engine.logistic import SEPARATED_DEVIANCE
 
 # A certificate is sought when Newton's method expects to lower the deviance by less than this.
@@ -70,7 +78,7 @@ def maximise_likelihood(
     inverses, delta = np.empty((lanes, width, width)), np.empty(width)
     padded = -(-rows // 8) * 8
     residuals, weights = aligned(lanes, padded), aligned(lanes, padded)
-    buffer, spare = aligned(1, BLOCK)[0], aligned(1, BLOCK)[0]
+    buffer, spare = block_buffer(), block_buffer()
     work = 0.0
     for lane in range(lanes):
         size = sizes[lane]

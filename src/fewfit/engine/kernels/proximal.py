@@ -13,6 +13,7 @@ from fewfit.engine.kernels.descent import descend
 from fewfit.engine.kernels.rows import (
     BLOCK,
     add_tiles,
+    block_buffer,
     combine,
     link,
     weighted_gram,
@@ -73,7 +74,7 @@ def solve_lanes(
         live[lane], objectives[lane], gains[lane] = lane, np.inf, np.inf
     active, sizes = np.empty((lanes, width), np.int64), np.empty(lanes, np.int64)
     packed, gradients = np.empty((lanes, width)), np.empty((lanes, width))
-    buffer, residual, weight = aligned(1, BLOCK)[0], np.empty(rows), np.empty(rows)
+    buffer, residual, weight = block_buffer(), np.empty(rows), np.empty(rows)
     span = rows if wide else BLOCK
     residuals, weights = aligned(lanes, span), aligned(lanes, span)
     step, state = np.empty(width), np.empty(width)

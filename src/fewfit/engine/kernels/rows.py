@@ -9,13 +9,18 @@ import math
 import numpy as np
 
 from fewfit.engine.kernels.algebra import aligned
-from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.compiler import helper, kernel, plain_int
 from fewfit.engine.logistic import CERTAIN
 
 # At most 1,000, so that a product of one factor in [1, 2] per row cannot overflow.
 BLOCK = 768
 
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+
+
+@helper
+def block_buffer() -> np.ndarray:
+    return aligned(plain_int(1), plain_int(BLOCK))[0]
 
 
 @helper
@@ -136,7 +141,7 @@ def weighted_gram(X: np.ndarray, columns: np.ndarray, weight: np.ndarray, out: n
     for j in range(size):
         for i in range(size):
             out[j, i] = 0.0
-    weighted = aligned(3, BLOCK)
+    weighted, zero = aligned(plain_int(3), plain_int(BLOCK)), plain_int(0)
     for start in range(0, rows, BLOCK):
         stop = min(start + BLOCK, rows)
         block_weight = weight[start:stop]
@@ -146,9 +151,8 @@ def weighted_gram(X: np.ndarray, columns: np.ndarray, weight: np.ndarray, out: n
                 column, target = X[columns[j + offset], start:stop], weighted[offset]
                 for i in range(stop - start):
                     target[i] = column[i] * block_weight[i]
-            add_tiles(
-                X, columns[: j + count], start, stop, weighted[:count], 0, out[j : j + count], 0
-            )
+            vectors, sums = weighted[:count], out[j : j + count]
+            add_tiles(X, columns[: j + count], start, stop, vectors, zero, sums, zero)
     for j in range(size):
         for i in range(j):
             out[i, j] = out[j, i]

@@ -1,0 +1,165 @@
+"""Out-of-fold metrics, their intervals, and the evidence that predictions carry any signal."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from fewfit.assess.roc import placements
+from fewfit.assess.uncertainty import Estimate, units_of
+from fewfit.dataset import Dataset
+from fewfit.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
+
+COUNTS = ("tn", "fp", "fn", "tp")
+Estimates = dict[str, Estimate]
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The rows that each resample held out.
+
+    `overfit` is how many times a resample's model overfits beside the final one: the inverse share
+    of rows that it trains on, or 2 for a bootstrap.
+    """
+
+    train: Dataset
+    folds: list[np.ndarray]
+    overfit: float
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.concatenate(self.folds)
+
+    @cached_property
+    def _y(self) -> np.ndarray:
+        return self.train.y[self._rows]
+
+    @cached_property
+    def _scored(self) -> np.ndarray:
+        """Each scored row's number among the different ones. A row may be held out many times."""
+        return (np.bincount(self._rows) > 0).cumsum()[self._rows] - 1
+
+    @cached_property
+    def _clusters(self) -> np.ndarray | None:
+        return units_of(self.train, self._rows)
+
+    def _by_unit(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._scored if self._clusters is None else self._clusters, values)
+
+    def _mean(self, values: np.ndarray) -> Estimate:
+        mean = float(values.mean())
+        return Estimate(mean, self._by_unit(values - mean) / len(values))
+
+    def estimates(self, predictions: Sequence[np.ndarray]) -> Estimates:
+        """Every metric of the family, over all the held-out rows together."""
+        y, p = self._y, np.concatenate(predictions)
+        squared = self._mean((y - p) ** 2)
+        if not self.train.target.logistic:
+            rmse, total = math.sqrt(squared.value), self._mean((y - y.mean()) ** 2)
+            share = squared.value / max(total.value, 1e-300)
+            return {
+                "rmse": Estimate(rmse, squared.influences / max(2 * rmse, 1e-300)),
+                "mae": self._mean(np.abs(y - p)),
+                "r2": Estimate(
+                    1 - share,
+                    (share * total.influences - squared.influences) / max(total.value, 1e-300),
+                ),
+            }
+        ranking = Ranking.of(y, p)
+        widest = ranking.cutoffs[np.abs(np.subtract(*ranking.rates())).argmax()]
+        rates = self.of_decisions(p >= widest)
+        return self.of_decisions(p >= 0.5) | {
+            "auc": self._auc(predictions),
+            "log_loss": self._mean(row_log_losses(y, p)),
+            "brier": squared,
+            "ks": Estimate(
+                abs(rates["tpr"].value + rates["tnr"].value - 1),
+                rates["tpr"].influences + rates["tnr"].influences,
+            ),
+        }
+
+    def of_decisions(
+        self, called: np.ndarray, metrics_of: Callable[..., Metrics] = rates_of_counts
+    ) -> Estimates:
+        """Metrics of the confusion matrix. A row's influence is what one more like it would do."""
+        cells = 2 * self._y.astype(int) + called
+        counts = np.bincount(cells, minlength=4)
+        found, more = (
+            metrics_of(*counts),
+            [metrics_of(*row) for row in counts + np.eye(4, dtype=int)],
+        )
+        return {
+            name: Estimate(
+                float(value), self._by_unit(np.array([each[name] - value for each in more])[cells])
+            )
+            for name, value in found.items()
+            if name not in COUNTS
+        }
+
+    def _auc(self, predictions: Sequence[np.ndarray]) -> Estimate:
+        """The mean over resamples: their models differ, so rows are only ranked within each."""
+        shares, weights = np.zeros((2, len(self._y)))
+        start = 0
+        for rows, p in zip(self.folds, predictions, strict=True):
+            y = self.train.y[rows]
+            if y.min() < y.max():
+                for outcome, own in zip((1, 0), placements(y, p), strict=True):
+                    places = start + (y == outcome).nonzero()[0]
+                    shares[places], weights[places] = own, 1 / len(own)
+            start += len(rows)
+        count = weights.sum() / 2 or math.nan
+        auc = float(shares @ weights / 2 / count)
+        return Estimate(auc, self._by_unit((shares - auc) * weights / count))
+
+    def summarise(
+        self, folds: list[Metrics], estimates: Estimates, training: Metrics, size: int
+    ) -> tuple[Metrics, dict[str, list[float]]]:
+        """Each metric's mean over the resamples, and an interval for the final model on new rows.
+
+        Overfitting flatters the training rows by as much as it costs on new ones, and costs a
+        resample `overfit` times that. The interval's centre undoes the difference; for a
+        bootstrap this is Efron's .632 rule. How much the final model overfits is itself
+        random, like a chi-square with `size` degrees of freedom, and no held-out row shows it.
+        """
+        means, intervals = mean_metrics(folds), {}
+        for name in [name for name in means if name not in COUNTS]:
+            own = estimates[name]
+            excess = float(np.nan_to_num(own.value - training[name])) / (self.overfit + 1)
+            centred = replace(own, value=own.value - excess * (self.overfit - 1))
+            ends = centred.interval(name, further_error=2 * excess / math.sqrt(size))
+            intervals[name] = [min(ends[0], means[name]), max(ends[1], means[name])]
+        return means, intervals
+
+    def rank_p_value(self, predictions: Sequence[np.ndarray]) -> float:
+        """The one-sided p-value of predictions that rank the held-out rows no better than chance.
+
+        For two classes this is the Mann-Whitney test of the out-of-fold AUC, else Spearman's.
+        """
+        scores = np.concatenate([_centred_ranks(p) for p in predictions])
+        outcomes = _centred_ranks(self._y)
+        products = self._mean(scores * outcomes)
+        error = float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std()) / len(
+            scores
+        )
+        df = math.inf
+        if self._clusters is not None:
+            error, df = max(error, products.error), len(products.influences) - 1
+        return float(special.stdtr(df, -products.value / error)) if error > 0 and df else 1.0
+
+
+def mean_metrics(folds: list[Metrics]) -> Metrics:
+    """Means over the resamples where each metric is defined. The confusion matrix is summed."""
+    means = {}
+    for name in folds[0]:
+        defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
+        means[name] = sum(defined) if name in COUNTS else float(np.mean(defined or math.nan))
+    return means
+
+
+def _centred_ranks(values: np.ndarray) -> np.ndarray:
+    """From -1/2 to 1/2. Ties share their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((counts.cumsum() - counts / 2) / len(values) - 0.5)[places]

@@ -1,0 +1,83 @@
+"""Standard errors and 95% intervals from each scored row's influence on a metric.
+
+The spread between folds misses much of the variance: stratified folds all hold the same share of
+events, which a new sample would not. Per-row losses carry it (Bayle, Bayle, Janson and Mackey,
+2020). Rows of one unit, such as a group, are not independent, so their influences are summed first.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from fewfit.dataset import Dataset
+
+# Rows that are close in time may be alike, so they count in this many consecutive blocks.
+TIME_BLOCKS = 30
+LOSSES = ("log_loss", "brier", "rmse", "mae", "cost")
+
+
+def units_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray | None:
+    """The group or block of time of some rows, counted from 0. None if each row stands alone."""
+    if dataset.times is not None:
+        times = dataset.times[rows]
+        names = np.sort(times).searchsorted(times) * TIME_BLOCKS // len(times)
+    elif dataset.groups is not None:
+        names = dataset.groups[rows]
+    else:
+        return None
+    return (np.bincount(names) > 0).cumsum()[names] - 1
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """`influences` holds each unit's share of the error in `value`."""
+
+    value: float
+    influences: np.ndarray
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.influences - other.influences)
+
+    @property
+    def error(self) -> float:
+        count = len(self.influences)
+        return math.sqrt(count * self.influences.var(ddof=1)) if count > 1 else math.nan
+
+    def quantile(self, level: float = 0.975) -> float:
+        """Student's, with fewer degrees of freedom when a few units make most of the variance."""
+        squares = (self.influences - self.influences.mean()) ** 2
+        df = len(squares) - 1.0
+        if squares.any() and (spread := len(squares) * (squares / squares.sum()).var()) > 0:
+            df = min(df, 2 / spread)
+        return float(special.stdtrit(df, level))
+
+    def interval(self, metric: str = "", further_error: float = 0.0) -> tuple[float, float]:
+        """On a scale where the metric is roughly normal. Differences need no `metric`."""
+        value, quantile = self.value, self.quantile()
+        margin = quantile * math.hypot(self.error, further_error)
+        if metric == "r2" and value < 1:
+            low, high = Estimate(1 - value, self.influences).interval("rmse", further_error)
+            return 1 - high, 1 - low
+        if metric in LOSSES and value > 0:
+            factor = math.exp(min(margin / value, 50))
+            return value / factor, value * factor
+        if metric in ("", "r2", *LOSSES):
+            return value - margin, value + margin
+        if metric == "kappa":
+            return max(value - margin, -1), min(value + margin, 1)
+        # Wilson's interval, for as many trials as would give this error.
+        spread = value * (1 - value)
+        pull = (
+            margin**2 / spread if spread > 0 and margin > 0 else quantile**2 / len(self.influences)
+        )
+        middle, half = value + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
+        return max((middle - half) / (1 + pull), 0), min((middle + half) / (1 + pull), 1)

@@ -1,0 +1,146 @@
+"""The recommendation, the test for signal, the intervals, and the warnings of flattery."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import study, synthetic
+from verdicts import covers, draw, finds_signal
+
+import fewfit
+from fewfit.assess import comparison, roc
+from fewfit.assess.held_out import HeldOut
+from fewfit.dataset import Dataset, Schema, Target
+from fewfit.metrics import measure
+
+QUICK = {"run": ["forward", "ridge"], "resampling": {"folds": 5}}
+
+
+@pytest.mark.parametrize(
+    ("lean_loss", "error", "winner"),
+    [(0.509, 0.02, "lean"), (0.511, 0.02, "big"), (0.509, 0.005, "big")],
+)
+def test_a_simpler_model_must_be_within_one_error_and_two_percent(lean_loss, error, winner):
+    losses, errors = {"big": 0.5, "lean": lean_loss}, {"big": error, "lean": 1.0}
+    verdict = comparison.judge_resampled(losses, errors, 0.7, {"big": 9, "lean": 4}, ["big"])
+    assert (verdict.best, verdict.recommended) == ("big", winner)
+
+
+def test_an_empty_model_is_not_recommended_where_there_is_signal():
+    given = (
+        {"ridge": 0.69, "empty": 0.693},
+        {"ridge": 0.02, "empty": 0},
+        0.693,
+        {"ridge": 5, "empty": 0},
+    )
+    assert comparison.judge_resampled(*given, ["ridge"]).recommended == "ridge"
+    assert comparison.judge_resampled(*given, []).recommended == "empty"
+
+
+def test_the_recommendation_says_what_it_gives_up():
+    frame = study("personal_loan").frame
+    settings = {"exclude": ["ID", "ZIP Code"], "split": {"kind": "head", "train": 1500}}
+    summary = fewfit.compare(frame, "Personal Loan", run=["forward", "lasso"], **settings).summary
+    own, best = (summary["methods"][name]["resampled"]["log_loss"] for name in ("forward", "lasso"))
+    assert best < own < 1.02 * best
+    assert (
+        f"gives up {own / best - 1:.1%} in out-of-fold log loss beside lasso"
+        in summary["recommendation"]["text"]
+    )
+
+
+@pytest.mark.parametrize(("effect", "least", "most"), [(1.2, 27, 30), (0, 0, 1)])
+def test_clear_signal_on_few_rows_is_found_and_noise_is_not(effect, least, most):
+    found = sum(
+        finds_signal(seed, 120, 8, effect, "balanced", "random", **QUICK) for seed in range(30)
+    )
+    assert least <= found <= most
+
+
+@pytest.mark.parametrize(("target", "split"), [("rare", "random"), ("balanced", "group")])
+def test_intervals_mostly_cover(target, split):
+    shares = pd.DataFrame(covers(seed, target, split, "3 folds") for seed in range(40)).mean()
+    assert shares[["log_loss", "auc", "test_auc"]].min() >= 0.85
+
+
+def held_out(y, groups=None):
+    dataset = Dataset(
+        Schema([]), np.empty((0, len(y))), {}, y, Target("y", "1", "0"), y, groups=groups
+    )
+    return HeldOut(dataset, [np.arange(len(y))], 1.0)
+
+
+def scores(rows=300):
+    rng = np.random.default_rng(0)
+    p = rng.uniform(0.05, 0.95, rows).round(2)
+    return (rng.random(rows) < p).astype(float), p
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_standard_errors_match_the_jackknife(size):
+    (y, p), groups = scores(), np.arange(300) // size
+    estimates = held_out(y, groups if size > 1 else None).estimates([p])
+    left_out = pd.DataFrame(
+        measure(y[groups != g], p[groups != g], True) for g in np.unique(groups)
+    )
+    errors = np.sqrt(left_out.var(ddof=0) * (len(left_out) - 1))
+    for name in estimates.keys() - {"ks"}:  # the jackknife fails for a maximum
+        assert estimates[name].value == pytest.approx(measure(y, p, True)[name])
+        assert estimates[name].error == pytest.approx(errors[name], rel=0.04), name
+
+
+def test_the_rank_test_is_mann_whitneys():
+    y, p = scores(60)
+    plain = stats.mannwhitneyu(p[y == 1], p[y == 0], alternative="greater", use_continuity=False)
+    assert stats.norm.isf(held_out(y).rank_p_value([p])) == pytest.approx(
+        stats.norm.isf(plain.pvalue), rel=0.01
+    )
+
+
+def test_copies_within_groups_do_not_narrow_the_test_auc():
+    y, p = scores()
+    once, groups = roc.auc_interval(roc.placements(y, p)), np.arange(300).repeat(5)
+    y, p = y.repeat(5), p.repeat(5)
+    copied = roc.auc_interval(roc.placements(y, p), (groups[y == 1], groups[y == 0]))
+    assert copied["variance"] == pytest.approx(once["variance"], rel=0.01)
+
+
+def warnings_of(frame, **settings):
+    return fewfit.compare(
+        frame, "y", run=["full"], **{"resampling": {"folds": 2}} | settings
+    ).summary["warnings"]
+
+
+def test_repeated_subjects_are_warned_of_unless_they_are_kept_together():
+    frame = draw(np.random.default_rng(0), 300, "balanced", "group")
+    (warning,) = warnings_of(frame, data={"id": "unit"})
+    assert "share their 'unit' with a training row" in warning
+    assert "split.kind=group" in warning
+    assert not warnings_of(frame, data={"id": "unit"}, split={"kind": "group", "column": "unit"})
+    assert not warnings_of(frame.assign(unit=np.arange(300) % 298), data={"id": "unit"})
+    assert "held-out rows" in warnings_of(frame, data={"id": "unit"}, split={"kind": "none"})[0]
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+def test_copied_rows_are_warned_of_but_rows_alike_by_chance_are_not(logistic):
+    frame = synthetic(0, "categorical", logistic, rows=300)
+    (warning,) = [w for w in warnings_of(pd.concat([frame, frame[:100]])) if "separ" not in w]
+    assert "are copies of a training row" in warning
+    assert "split.kind=group" in warning
+    coarse = synthetic(0, logistic=logistic, rows=600).round()
+    assert not warnings_of(coarse[["x0", "x1", "x2", "x3", "y"]])
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+def test_many_levels_are_no_leak_unless_they_tell_the_target(logistic):
+    frame = synthetic(0, logistic=False, rows=500, columns=2)
+    telling = frame["y"].rank().astype(int) // 10
+    if logistic:
+        frame["y"] = (telling < 3).astype(int)
+    settings = {"run": ["ridge"], "categorical": ["code"], "resampling": {"kind": "none"}}
+    for codes, leaks in (
+        (np.random.default_rng(0).integers(900, size=500), False),
+        (telling, True),
+    ):
+        warnings = fewfit.compare(frame.assign(code=codes), "y", **settings).summary["warnings"]
+        assert any(each.startswith("Possible leak: 'code'") for each in warnings) == leaks
