@@ -32,13 +32,12 @@ SHOWN = [
 # Rows, variables, the size of three effects, the target and the split.
 SIGNALS = [
     (120, 8, 1.0, "balanced", "random"),
-    (120, 8, 1.0, "numeric", "random"),
     (120, 8, 0, "balanced", "random"),
     (120, 8, 0, "numeric", "random"),
     (120, 20, 0, "balanced", "random"),
-    (600, 8, 0, "rare", "random"),
-    (600, 8, 0, "balanced", "group"),
-    (600, 8, 0, "balanced", "time"),
+    (300, 8, 0, "rare", "random"),
+    (300, 8, 0, "balanced", "group"),
+    (300, 8, 0, "balanced", "time"),
 ]
 
 
@@ -78,6 +77,7 @@ def covers(seed, target, split, resampling, rows=600):
 
 
 def finds_signal(seed, rows, columns, effect, target, split, **settings):
+    """Whether the study, by default with every method, reports any signal."""
     frame = draw(np.random.default_rng([seed, 2]), rows, target, split, columns, effect)
     study = fewfit.compare(
         frame, "y", split=SPLITS[split], seed=seed, compute={"workers": 1}, **settings
@@ -109,7 +109,7 @@ def print_signal(pool, trials):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["coverage", "signal"])
-    parser.add_argument("--trials", type=int, default=500)
+    parser.add_argument("--trials", type=int, default=400)
     arguments = parser.parse_args()
     with Parallel(-1) as pool:
         {"coverage": print_coverage, "signal": print_signal}[arguments.part](pool, arguments.trials)

@@ -9,7 +9,7 @@ from verdicts import covers, draw, finds_signal
 
 import fewfit
 from fewfit.assess import comparison, roc
-from fewfit.assess.held_out import HeldOut
+from fewfit.assess.held_out import HeldOut, fold_ranks
 from fewfit.dataset import Dataset, Schema, Target
 from fewfit.metrics import measure
 
@@ -92,7 +92,7 @@ def test_standard_errors_match_the_jackknife(size):
 def test_the_rank_test_is_mann_whitneys():
     y, p = scores(60)
     plain = stats.mannwhitneyu(p[y == 1], p[y == 0], alternative="greater", use_continuity=False)
-    assert stats.norm.isf(held_out(y).rank_p_value([p])) == pytest.approx(
+    assert stats.norm.isf(held_out(y).rank_p_value(fold_ranks([p]))) == pytest.approx(
         stats.norm.isf(plain.pvalue), rel=0.01
     )
 

@@ -15,5 +15,5 @@ def tear_the_next_write(event, arguments):
         resource.setrlimit(resource.RLIMIT_FSIZE, (7, 7))
 
 
-if os.environ["TEAR"] in " ".join(sys.orig_argv):
+if "TEAR" in os.environ and os.environ["TEAR"] in " ".join(sys.orig_argv):
     sys.addaudithook(tear_the_next_write)

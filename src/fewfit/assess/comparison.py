@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from fewfit.assess.uncertainty import Estimate
 from fewfit.metrics import Metrics
 
 # A simpler model may give up at most this share of the best one's loss.
 MOST_GIVEN_UP = 0.02
-# The one-sided level for each method. Folds share rows and several methods are tried, so tables of
-# noise pass it more often than this, yet less than 5% of the time (benchmarks/verdicts.py).
-SIGNAL_LEVEL = 0.005
+# One-sided levels for all methods together, and for any one. Folds share rows, so tables of noise
+# pass them more often than this, yet less than 5% of the time (benchmarks/verdicts.py).
+JOINT_LEVEL = 0.005
+LONE_LEVEL = 0.0002
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,12 @@ def _leanest(names: list[str], sizes: dict[str, int], losses: dict[str, float]) 
     return min(names, key=lambda name: (sizes[name], float(f"{losses[name]:.9g}")))
 
 
-def shows_signal(loss: Estimate, baseline: Estimate, rank_p_value: float) -> bool:
-    """Ranks have more power on small tables, and the loss for an effect on few rows."""
-    gain = baseline - loss
-    needed = gain.quantile(1 - SIGNAL_LEVEL) * gain.error + 1e-9 * baseline.value
-    return rank_p_value < SIGNAL_LEVEL or gain.value > needed
+def methods_with_signal(joint_p_value: float, p_values: dict[str, float]) -> list[str]:
+    """None unless there is signal at all. Then, those that show it at the usual 5%."""
+    least = min(p_values.values())
+    if joint_p_value >= JOINT_LEVEL and least >= LONE_LEVEL:
+        return []
+    return [name for name, p in p_values.items() if p <= max(0.05, least)]
 
 
 def judge_resampled(

@@ -133,12 +133,11 @@ class HeldOut:
             intervals[name] = [min(ends[0], means[name]), max(ends[1], means[name])]
         return means, intervals
 
-    def rank_p_value(self, predictions: Sequence[np.ndarray]) -> float:
-        """The one-sided p-value of predictions that rank the held-out rows no better than chance.
+    def rank_p_value(self, scores: np.ndarray) -> float:
+        """The one-sided p-value of `fold_ranks` that order the held-out rows no better than chance.
 
         For two classes this is the Mann-Whitney test of the out-of-fold AUC, else Spearman's.
         """
-        scores = np.concatenate([_centred_ranks(p) for p in predictions])
         outcomes = _centred_ranks(self._y)
         products = self._mean(scores * outcomes)
         error = float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std()) / len(
@@ -157,6 +156,11 @@ def mean_metrics(folds: list[Metrics]) -> Metrics:
         defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
         means[name] = sum(defined) if name in COUNTS else float(np.mean(defined or math.nan))
     return means
+
+
+def fold_ranks(predictions: Sequence[np.ndarray]) -> np.ndarray:
+    """Each held-out row's rank within its resample."""
+    return np.concatenate([_centred_ranks(p) for p in predictions])
 
 
 def _centred_ranks(values: np.ndarray) -> np.ndarray:

@@ -52,17 +52,22 @@ class Estimate:
         count = len(self.influences)
         return math.sqrt(count * self.influences.var(ddof=1)) if count > 1 else math.nan
 
-    def quantile(self, level: float = 0.975) -> float:
-        """Student's, with fewer degrees of freedom when a few units make most of the variance."""
+    @property
+    def df(self) -> float:
+        """Student's degrees of freedom, which are fewer when a few units make most of the variance."""
         squares = (self.influences - self.influences.mean()) ** 2
-        df = len(squares) - 1.0
-        if squares.any() and (spread := len(squares) * (squares / squares.sum()).var()) > 0:
-            df = min(df, 2 / spread)
-        return float(special.stdtrit(df, level))
+        spread = len(squares) * (squares / squares.sum()).var() if squares.any() else 0
+        return min(len(squares) - 1, 2 / spread if spread else math.inf)
+
+    def p_value(self, above: float) -> float:
+        """The one-sided p-value of a true value no higher than `above`."""
+        if not self.error > 0:
+            return float(not (self.error == 0 and self.value > above))
+        return float(special.stdtr(self.df, (above - self.value) / self.error))
 
     def interval(self, metric: str = "", further_error: float = 0.0) -> tuple[float, float]:
         """On a scale where the metric is roughly normal. Differences need no `metric`."""
-        value, quantile = self.value, self.quantile()
+        value, quantile = self.value, float(special.stdtrit(self.df, 0.975))
         margin = quantile * math.hypot(self.error, further_error)
         if metric == "r2" and value < 1:
             low, high = Estimate(1 - value, self.influences).interval("rmse", further_error)

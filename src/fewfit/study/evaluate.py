@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fewfit.assess import comparison, roc, variables
-from fewfit.assess.held_out import mean_metrics
+from fewfit.assess.held_out import fold_ranks, mean_metrics
 from fewfit.assess.uncertainty import Interval, units_of
 from fewfit.errors import FewfitError
 from fewfit.files import Table, stacked, table_of
@@ -143,7 +143,7 @@ def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Ver
     folds = {name: evidence.fold_metrics(name) for name in evidence.selections}
     summary["intercept_alone"] = mean_metrics(evidence.fold_metrics(None))
     baseline = scored.estimates(evidence.out_of_fold(None))[loss]
-    errors, with_signal, shares = {}, [], {}
+    errors, p_values, shares, joint_ranks = {}, {}, {}, np.zeros(1)
     for name, own in folds.items():
         method, predictions = methods[name], evidence.out_of_fold(name)
         estimates = scored.estimates(predictions)
@@ -151,8 +151,10 @@ def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Ver
             own, estimates, method["train"], method["fit"]["parameters"]
         )
         errors[name] = method["loss_error"] = estimates[loss].error
-        if comparison.shows_signal(estimates[loss], baseline, scored.rank_p_value(predictions)):
-            with_signal.append(name)
+        # Ranks have more power on small tables, and the loss for an effect on few rows.
+        ranks, gain = fold_ranks(predictions), baseline - estimates[loss]
+        p_values[name] = min(scored.rank_p_value(ranks), gain.p_value(1e-9 * baseline.value))
+        joint_ranks = joint_ranks + ranks
         picked = [fit.terms for fit in evidence.runs[name].resamples]
         shares[name], method["stability"] = comparison.stability(method["terms"], picked)
     verdict = comparison.judge_resampled(
@@ -160,7 +162,7 @@ def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Ver
         errors,
         baseline.value,
         {name: len(selection.terms) for name, selection in evidence.selections.items()},
-        with_signal,
+        comparison.methods_with_signal(scored.rank_p_value(joint_ranks), p_values),
     )
 
     # Estimates hold a value per row and metric, so only two methods' are kept at a time.
