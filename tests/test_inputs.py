@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from processes import fewfit as command
-from support import synthetic
+from support import study, synthetic
 
 import fewfit
 from fewfit import FewfitError, limits
@@ -259,3 +259,9 @@ def test_formulas_stay_text_in_every_csv(here):
     }  # fmt: skip
     assert {"'=1+1", "'=cmd(0)"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
+
+
+def test_a_few_codes_with_a_recurring_word_are_a_category():
+    found = fewfit.select(study("german_credit").train, "good_bad", "full", positive="bad")
+    assert "purpose[X]" in found.model.features
+    assert "Read 'purpose' as a category: it holds a few numbers, and words." in found.notes

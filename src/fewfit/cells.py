@@ -63,6 +63,12 @@ class TextColumn:
     def distinct_numbers(self) -> int:
         return int(self._numeric.sum())
 
+    @property
+    def words_recur(self) -> bool:
+        """Whether it holds words, each in three cells or more. A typing error would not."""
+        counts = np.bincount(self._codes)[~self._numeric & ~self._absent]
+        return bool(len(counts) and counts.min() >= 3)
+
     @cached_property
     def proven_decimal(self) -> str | None:
         """The decimal mark, if the column's own cells show it."""

@@ -118,7 +118,14 @@ def _mostly_numbers(series: pd.Series, missing: list[str]) -> bool:
     if isinstance(series.dtype, pd.CategoricalDtype):
         return False
     text = columns.as_text(series, missing)
-    return bool(text.number_share >= (0.5 if text.distinct_numbers > 20 else 0.95))
+    if text.distinct_numbers > 20:
+        return text.number_share >= 0.5
+    return text.number_share >= 0.95 and not text.words_recur
+
+
+def _mixes_numbers(series: pd.Series, missing: list[str]) -> bool:
+    text = not columns.holds_numbers(series.dtype)
+    return text and 0.5 <= columns.as_text(series.iloc[:2000], missing).number_share < 1
 
 
 def is_headed_id(name: object) -> bool:
@@ -182,6 +189,8 @@ def learn_schema(
             categorical += [name] * (kind == "category")
             if kind == "number" and not columns.holds_numbers(dtype):
                 notes.append(f"Read the text in '{name}' as numbers.")
+            elif name not in named["categorical"] and _mixes_numbers(frame[name], data.missing):
+                notes.append(f"Read '{name}' as a category: it holds a few numbers, and words.")
         elif name in named["force"]:
             raise FewfitError(f"data.force: '{name}' {_LEFT_OUT[kind]}")
         else:
