@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -38,6 +39,29 @@ def test_selector_in_a_pipeline_equals_the_regressor():
     regressor = FewfitRegressor("exhaustive").fit(X, y)
     assert pipeline[0].get_feature_names_out().tolist() == regressor.terms_
     assert pipeline.predict(X) == pytest.approx(regressor.predict(X))
-    assert [regressor.intercept_, *regressor.coef_] == pytest.approx(
+    assert [regressor.intercept_, *regressor.coef_[regressor.support_]] == pytest.approx(
         [pipeline[1].intercept_, *pipeline[1].coef_]
     )
+
+
+@pytest.mark.parametrize("kind", [FewfitClassifier, FewfitRegressor])
+def test_scikit_learns_selectors_read_coef_by_input_feature(kind):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((300, 6))
+    y = 2 * X[:, 3] - 3 * X[:, 5] + rng.logistic(size=300)
+    y = y > 0 if kind is FewfitClassifier else y
+    estimator = kind(criterion="bic", random_state=None)
+    for selector in (RFE(estimator, n_features_to_select=2), SelectFromModel(estimator)):
+        assert selector.fit(X, y).get_support(indices=True).tolist() == [3, 5]
+
+
+def test_coefficients_follow_each_refit():
+    frame = synthetic(0, "categorical", logistic=False)
+    X, y = frame.drop(columns="y"), frame["y"]
+    regressor = FewfitRegressor("full").fit(X, y)
+    levels = [0, *regressor.coefficients_.filter(like="x4[")]
+    assert regressor.coef_[regressor.coef_names_.index("x4")] == pytest.approx(np.ptp(levels))
+    X = X.select_dtypes(float)
+    regressor.set_params(method="pca").fit(X, y)
+    assert regressor.predict(X) == pytest.approx(X @ regressor.coef_ + regressor.intercept_)
+    assert not hasattr(regressor.set_params(method="isomap").fit(X, y), "coef_")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -33,7 +34,7 @@ class _Selecting(BaseEstimator):
         categorical: Sequence[str] | None = None,
         force: Sequence[str] | None = None,
         options: dict[str, Any] | None = None,
-        random_state: int = 123,
+        random_state: int | np.random.RandomState | None = 123,
     ) -> None:
         self.method = method
         self.criterion = criterion
@@ -82,7 +83,10 @@ class _Selecting(BaseEstimator):
         if not hasattr(self, "feature_names_in_"):
             options.setdefault("numeric", list(frame.columns))
         rows = Observations(frame, target, outcomes, np.arange(1, len(y) + 1), [])
-        found = select_from(rows, self.method, self.random_state, options)
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        found = select_from(rows, self.method, int(seed), options)
         self.model_, self.terms_, self.score_, self.notes_ = (
             found.model,
             found.terms,
@@ -90,10 +94,40 @@ class _Selecting(BaseEstimator):
             found.notes,
         )
         self.support_ = frame.columns.isin(found.terms)
-        if found.model.projection is None:
-            in_units = found.model.coefficients / found.model.encoding.scales
-            self.coef_names_, self.coef_ = found.model.features, in_units
-            self.intercept_ = found.model.intercept - in_units @ found.model.encoding.centers
+        self._inputs = frame.columns.tolist()
+
+    def _weights(self) -> np.ndarray:
+        """The model's weight on each encoded column, in original units."""
+        weights = self.model_.column_weights
+        if weights is None:
+            raise AttributeError("An Isomap model has no coefficients on its inputs.")
+        return weights / self.model_.encoding.scales
+
+    @property
+    def coefficients_(self) -> pd.Series:
+        """A coefficient for each number that the model keeps, and for each level but the first."""
+        return pd.Series(
+            self._weights(), self.model_.encoding.column_names(self.model_.schema.logged)
+        )
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """One per input feature, and 0 if it is left out. A category's is the range of its effects."""
+        encoding = self.model_.encoding
+        parts = np.split(self._weights(), encoding.starts[1:] - 1)[:-1]
+        by_name = {
+            name: own[0] if len(own) == 1 else np.ptp(np.append(own, 0))
+            for name, own in zip(encoding.names, parts, strict=True)
+        }
+        return np.array([by_name.get(name, 0.0) for name in self._inputs])
+
+    @property
+    def coef_names_(self) -> list[str]:
+        return list(self._inputs)
+
+    @property
+    def intercept_(self) -> float:
+        return float(self.model_.intercept - self._weights() @ self.model_.encoding.centers)
 
     def _predictions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
