@@ -142,3 +142,4 @@ compute:
 tracking:
   enabled: true               # Whether to log to MLflow.
   experiment: fewfit          # The MLflow experiment.
+  row_level: false            # Also log what describes single rows: influence, residuals and Isomap's points.

@@ -6,11 +6,15 @@ import re
 import shutil
 import sys
 import termios
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from processes import LOAN, edit, fewfit, finished, logged, run, started, summary
 from support import ROOT, reference, study, synthetic
 
@@ -77,10 +81,8 @@ def test_mlflow_gets_each_result_once_and_its_model_scores_raw_rows(here, monkey
         assert {"forward.json", "report.html", "tables"} <= {
             each.path for each in client.list_artifacts(logged_run.info.run_id)
         }
-        best = client.search_runs(
-            ["1"], "tags.recommended = 'true' and params.method = '" + found["recommended"] + "'"
-        )[-1]
-        client.delete_experiment("1")
+        (best,) = client.search_runs(["1"], "tags.recommended = 'true'")
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # loading adds the model's copy of the source
     monkeypatch.setenv("MLFLOW_TRACKING_URI", sqlite_uri(here / "mlflow.db"))
     model, raw = (
         mlflow.pyfunc.load_model(f"runs:/{best.info.run_id}/model"),
@@ -196,3 +198,33 @@ def test_a_run_opens_no_connection(here):
     printed = run(sys.executable, "-c", code, "run", *LOAN, "run=[forward]")
     assert "1 new run" in printed
     assert "NETWORK" not in printed
+
+
+def test_kernels_compile_where_nothing_can_be_written(here):
+    """Files stand where the cache folders would go, which stops root as well."""
+    shutil.copytree(ROOT / "src/fewfit", "fewfit", ignore=shutil.ignore_patterns("__pycache__"))
+    for blocked in ("fewfit/engine/kernels/__pycache__", "home"):
+        Path(blocked).touch()
+    code = "import numpy as n; from fewfit.engine import kernels as k; print(k.invert(n.eye(2), 2))"
+    homeless = {"HOME": str(here / "home"), "XDG_CACHE_HOME": "", "NUMBA_CACHE_DIR": ""}
+    assert run(sys.executable, "-c", code, env=homeless) == "1.0\n"
+    # With a home, the cache there is named after all the kernels' sources.
+    for _ in range(2):
+        edit("fewfit/engine/kernels/rows.py", "BLOCK = ", "BLOCK =  ")
+        run(sys.executable, "-c", code, env=homeless | {"XDG_CACHE_HOME": str(here / "cache")})
+    assert len({path.parent.parent for path in Path("cache").rglob("*.nbi")}) == 2
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = [*project["dependencies"], *project["optional-dependencies"]["dask"], "fewfit"]
+    declared = {canonicalize_name(Requirement(each).name) for each in declared}
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    imported = re.findall(
+        r"^\s*(?:import (\w+)(?:\.\w+)*(?: as \w+)?(?:  #.*)?$|from (\w+)[\w.]* import)",
+        source,
+        re.M,
+    )
+    owners = packages_distributions()
+    for name in {"".join(each) for each in imported} - sys.stdlib_module_names - {"fewfit"}:
+        assert declared & set(map(canonicalize_name, owners[name])), name

@@ -29,7 +29,7 @@ def cut_off_while_writing(*command, within, by="kill"):
         assert process.wait(200) != 0
     new = torn_files() - before
     assert len(new) == 1 or by == "Ctrl-C"  # which leaves time to tidy up
-    assert all(".partial" in path.name for path in new)
+    assert all(path.name.endswith(".partial") for path in new)
 
 
 def torn_files():
@@ -128,12 +128,17 @@ def test_a_moved_folder_keeps_its_artifacts(here, monkeypatch):
     assert Path("mlflow.db-backup").exists()
     with Store().opened() as client:
         foreign = client.create_experiment("not fewfit's", "file:///elsewhere/mlartifacts")
+        (best,) = client.search_runs(["1"], "tags.recommended = 'true'")
+        client.create_registered_model("loan")
+        client.create_model_version("loan", f"{best.info.artifact_uri}/model", best.info.run_id)
     moved = Path(shutil.move(here, here.with_name("moved")))
     monkeypatch.chdir(moved)
     assert "2 new runs" in fewfit("run", *LOAN, *QUICK, "seed=5")
     assert not here.exists()
     with Store().opened() as client:
         assert client.get_experiment(foreign).artifact_location == "file:///elsewhere/mlartifacts"
+        registered = client.get_model_version_download_uri("loan", 1)
+        assert registered == (moved / "mlartifacts" / best.info.run_id / "artifacts/model").as_uri()
         runs = client.search_runs(["1"])
         assert len(runs) == 4
         assert all(

@@ -1,11 +1,32 @@
 """The package as users install it, each way into a clean environment outside the checkout."""
 
+import json
 import os
+import shutil
 import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
 
+import pandas as pd
 import pytest
-from processes import finished, logged, run, summary
+from processes import (
+    LOAN,
+    fewfit,
+    finished,
+    free_port,
+    listening,
+    logged,
+    run,
+    started,
+    summary,
+    wait_until,
+)
 from support import ROOT
+
+from fewfit import load_model
+from fewfit.fingerprint import code_digests
 
 pytestmark = pytest.mark.install
 
@@ -48,3 +69,40 @@ def test_an_installed_fewfit_runs_a_study_and_a_project(source, python, here):
     ]
     run(scripts / "fewfit", "run", *arguments, env=installed)
     assert summary()["methods"] == summary("프로젝트/results")["methods"]
+    assert source == "git" or summary()["code"] == code_digests()  # git installs the last commit
+
+
+def test_a_logged_model_is_served_without_fewfit(here):
+    fewfit("run", *LOAN, "run=[forward]", "resampling.folds=2")
+    (model,) = Path("mlartifacts").glob("*/artifacts/model")
+    environment, port = here.with_name("serving"), free_port()
+    run("uv", "venv", "--no-project", "--python", sys.executable, environment)
+    run("uv", "pip", "install", "--python", environment, "-r", model / "requirements.txt")
+    scripts = environment / ("Scripts" if os.name == "nt" else "bin")
+    assert "None" in run(
+        scripts / "python", "-c", "import importlib.util as u; print(u.find_spec('fewfit'))"
+    )
+    shutil.copytree(model, here.with_name("model"))
+    command = [
+        "models",
+        "serve",
+        "-m",
+        here.with_name("model"),
+        "--env-manager",
+        "local",
+        "-h",
+        "127.0.0.1",
+        "-p",
+        port,
+    ]
+    rows = pd.read_csv(LOAN[0])[:20]
+    with started(
+        scripts / "mlflow", *command, env={"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+    ):
+        wait_until(lambda: listening(port))
+        with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as server:
+            body = json.dumps({"dataframe_records": rows.to_dict("records")})
+            server.request("POST", "/invocations", body, {"Content-Type": "application/json"})
+            served = json.load(server.getresponse())["predictions"]
+    expected = load_model("results/models/recommended.json").predict(rows)
+    assert [row["probability"] for row in served] == pytest.approx(expected.tolist())

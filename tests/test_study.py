@@ -217,3 +217,12 @@ def test_the_shipped_params_are_the_loan_study():
 def test_mistakes_in_settings_are_named(settings, message):
     with pytest.raises(fewfit.FewfitError, match=message):
         study_config({"data.target": "y"}, settings)
+
+
+def test_the_data_hash_covers_the_column_names():
+    frame, settings = synthetic(0), {"run": ["full"], "resampling": {"kind": "none"}}
+    hashes = {
+        fewfit.compare(each, "y", **settings).summary["data_hash"]
+        for each in (frame, frame.copy(), frame.rename(columns={"x0": "x1", "x1": "x0"}))
+    }
+    assert len(hashes) == 2

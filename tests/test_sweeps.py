@@ -62,6 +62,18 @@ def test_a_sweep_answers_and_reuses_what_is_finished():
             assert values == {(seed, size) for seed in seeds for size in ("10", "20")}
 
 
+def test_a_sweep_elsewhere_is_logged_and_leaves_the_studys_run_alone():
+    settings = ["split.kind=head", "split.train=1500", "resampling.folds=2", "run=[ga]"]
+    fewfit("run", *LOAN, *settings, "--out", "alone")
+    printed = run(*SWEEP, "seed=1,2", "hydra.sweep.dir=elsewhere")
+    assert "2 new runs" in printed
+    assert summary("elsewhere/1")["config"]["seed"] == 2
+    assert (sweep_folder(printed) / "metrics.csv").exists()
+    with Store().opened() as client:
+        tags = sorted(each.data.tags["recommended"] for each in client.search_runs(["1"]))
+    assert tags == ["in its job", "in its job", "true"]
+
+
 def test_sweeping_over_studies_starts_from_the_librarys_defaults():
     printed = run(
         *SWEEP,

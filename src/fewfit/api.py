@@ -111,7 +111,6 @@ def compare(
     }
     config = study_config({"data": data}, settings)
     frame = with_text_names(frame)
-    data_hash = hashlib.sha256(
-        pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    ).hexdigest()
+    cells = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    data_hash = hashlib.sha256(repr(frame.columns.tolist()).encode() + cells.tobytes()).hexdigest()
     return Comparison(*run_study(frame, config, data_hash, progress=True))

@@ -79,25 +79,27 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
     """
     config = _config({}, table, settings, columns)
     from fewfit.files import file_digest
-    from fewfit.pipeline.publish import check_free, publish
+    from fewfit.pipeline.ownership import FILES, check_free, locked
+    from fewfit.pipeline.publish import publish
     from fewfit.study.whole import run_study
     from fewfit.tables import read_data
     from fewfit.tracking import Study, track
 
-    check_free(out)
-    publish(
-        *run_study(
-            read_data(config.data), config, file_digest(Path(config.data.path)), progress=True
-        ),
-        out,
+    check_free(out, [*FILES, *(f"models/{name}.json" for name in config.run)])
+    found = run_study(
+        read_data(config.data), config, file_digest(Path(config.data.path)), progress=True
     )
-    click.echo((out / "summary.txt").read_text(encoding="utf-8"))
-    click.echo(f"Report: {out / 'report.html'}")
-    click.echo(
-        f'Score new rows: fewfit predict "{out / "models" / "recommended.json"}" TABLE --out scores.csv'
-    )
-    if config.tracking.enabled:
-        click.echo(track(Study(out, config.tracking.experiment)))
+    with locked(out):  # so that another run cannot replace the results before they are logged
+        publish(*found, out)
+        click.echo((out / "summary.txt").read_text(encoding="utf-8"))
+        click.echo(f"Report: {out / 'report.html'}")
+        click.echo(
+            f'Score new rows: fewfit predict "{out / "models" / "recommended.json"}" TABLE --out scores.csv'
+        )
+        if config.tracking.enabled:
+            click.echo(
+                track(Study(out, config.tracking.experiment, row_level=config.tracking.row_level))
+            )
 
 
 @main.command()

@@ -19,6 +19,8 @@ Table = dict[str, Any]
 # Spreadsheets run a cell that starts like this as a formula, unless it is just a number.
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# In a page, these enclose what shows single rows. Users' text is escaped, so it cannot hold them.
+ROWS_BEGIN, ROWS_END = "<!--rows-->", "<!--/rows-->"
 
 
 @contextmanager

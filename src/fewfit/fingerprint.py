@@ -22,6 +22,8 @@ def code_digests() -> dict[str, str]:
         path.relative_to(PACKAGE).as_posix(): path.read_bytes().replace(b"\r\n", b"\n")
         for pattern in ("*.py", "*.html", "*.css")
         for path in PACKAGE.rglob(pattern)
+        # Only a wheel holds the project template, and DVC watches a project's own copy of it.
+        if not path.is_relative_to(PACKAGE / "template")
     }
 
     def digest(names: set[str]) -> str:

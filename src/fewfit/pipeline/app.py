@@ -30,9 +30,11 @@ def stage(function: Callable[[Values], None]) -> Callable[[DictConfig], None]:
 
 
 def launch(main: Callable[[], None]) -> None:
-    """Run a Hydra app with `params.yaml` as its study."""
+    """Run a Hydra app with `params.yaml` as its study. No stage sees a value that is not validated."""
+    from fewfit.study.config import study_config  # loads NumPy, so not before `prepare_process`
+
     with without_tracebacks():
-        register_study("params", read_params())
+        register_study("params", study_config(read_params()).model_dump())
         main()
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from fewfit.errors import FewfitError, listing
 from fewfit.files import write_text
+from fewfit.pipeline.git import is_in_git
+from fewfit.pipeline.ownership import check_dvc_outputs
 from fewfit.pipeline.params import PARAMS, check_project
 from fewfit.pipeline.template import TEMPLATE, params_text, preset_config, presets
 from fewfit.study.config import StudyConfig, study_config
@@ -77,6 +79,12 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
             f"{folder} already holds {listing(taken)}. Nothing was changed; choose another folder."
         )
 
+    check_dvc_outputs(folder / "results")
+    if (folder / "results/work").exists():
+        raise FewfitError(
+            f"{folder} holds results/work, which DVC would replace. Move that elsewhere."
+        )
+
     for name, text in texts.items():
         write_text(folder / name, text)
     for target, source in copies.items():
@@ -84,11 +92,14 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
         shutil.copyfile(source, folder / target)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n".join(["", *IGNORED, ""]))
-    if (folder / ".git").exists():
-        return ["Commit the new files when you are ready; `dvc exp run` needs a commit."]
-    _run(folder, "git", "init", "--quiet")
+    in_repository = (folder / ".git").exists()
+    if not in_repository:
+        _run(folder, "git", "init", "--quiet")
     # DVC keeps the table, so that private rows stay out of git's history.
-    _run(folder, sys.executable, "-m", "dvc", "add", "--quiet", "--", place.as_posix())
+    if not is_in_git(folder, place):
+        _run(folder, sys.executable, "-m", "dvc", "add", "--quiet", "--", place.as_posix())
+    if in_repository:
+        return ["Commit the new files when you are ready; `dvc exp run` needs a commit."]
     tracked = [*texts, *(str(path) for path in copies if path != place), ".gitignore"]
     _run(
         folder,

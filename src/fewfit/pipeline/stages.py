@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from fewfit.files import file_digest, replacing, write_text
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline import work
+from fewfit.pipeline.git import keep_out_of_git
+from fewfit.pipeline.ownership import check_dvc_outputs, publishing
 from fewfit.study.config import StudyConfig, study_config
 from fewfit.study.records import Findings
 
@@ -21,8 +23,11 @@ def _config(values: dict[str, Any]) -> StudyConfig:
 
 
 def check(values: dict[str, Any]) -> None:
-    """Validate every setting, and write the digests of the code that each later stage runs."""
+    """Guard the user's files, and write the digests of the code that each later stage runs."""
     config, digests = _config(values), code_digests()
+    check_dvc_outputs(work.RESULTS)
+    if note := keep_out_of_git(Path(), Path(config.data.path)):
+        print(note)
     for layer in ("core", "assess"):
         write_text(work.WORK / "code" / layer, digests[layer])
     for name, options in config.methods.items():
@@ -101,11 +106,28 @@ def cutoff(values: dict[str, Any]) -> None:
         work.load("rows")[0]["data_hash"],
     )
     findings, models = decide(_evidence(values), evaluation, predictions, data_hash)
-    write_results(findings, models, work.RESULTS)
+    with publishing(work.RESULTS, alongside=True) as aside:
+        write_results(findings, models, aside)
     work.save("findings", vars(findings), {})
 
 
 def report(values: dict[str, Any]) -> None:
     from fewfit.pipeline.publish import write_report
 
-    write_report(Findings(**work.load("findings")[0]), work.RESULTS)
+    with publishing(work.RESULTS, alongside=True) as aside:
+        write_report(Findings(**work.load("findings")[0]), aside)
+
+
+def track(values: dict[str, Any]) -> None:
+    """Say what was found, and log it to MLflow unless that has it."""
+    from fewfit import tracking
+
+    settings = _config(values).tracking
+    print((work.RESULTS / "summary.txt").read_text(encoding="utf-8"))
+    print(f"Report: {work.RESULTS / 'report.html'}")
+    if settings.enabled:
+        print(
+            tracking.track(
+                tracking.Study(work.RESULTS, settings.experiment, row_level=settings.row_level)
+            )
+        )

@@ -21,9 +21,10 @@ from fewfit.errors import FewfitError
 from fewfit.files import digest, file_digest, read_json, write_json
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline.app import register_study
+from fewfit.pipeline.ownership import publishing
 from fewfit.pipeline.params import read_params
 from fewfit.pipeline.publish import write_report, write_results
-from fewfit.pipeline.sweep_logging import logging_alongside, read_jobs
+from fewfit.pipeline.sweep_logging import JOBS, logging_alongside, read_jobs
 from fewfit.pipeline.sweep_summary import Job, summarise_sweep
 from fewfit.pipeline.template import TEMPLATE
 from fewfit.pipeline.terminal import without_tracebacks
@@ -72,11 +73,14 @@ def run_job(values: dict[str, Any]) -> None:
         report = bool(values.pop("report"))
         config = study_config(values)
         results, job["reused"] = _finished_results(config, report)
-        shutil.copytree(results, folder, dirs_exist_ok=True)
+        with publishing(folder) as aside:
+            shutil.copytree(results, aside, dirs_exist_ok=True)
         job["tracking"] = config.tracking.model_dump()
     except (FewfitError, FileNotFoundError) as error:
         job["error"] = str(error)
-    write_json(folder / "job.json", job)
+    # hydra.sweep.dir may put the results anywhere, so each job reports to the sweep's folder.
+    job["folder"] = os.path.relpath(folder)
+    write_json(SWEEPS / os.environ["FEWFIT_SWEEP"] / JOBS / f"{job['number']}.json", job)
     state = f"failed: {job['error']}" if "error" in job else "reused" if job["reused"] else "done"
     print(f"Job {job['number']} ({' '.join(hydra.overrides.task)}): {state}", flush=True)
 
@@ -94,8 +98,8 @@ def launch_sweep(main: Callable[[], None]) -> None:
             main()
             records = read_jobs(folder)
             jobs = [
-                Job(record["overrides"], read_json(path / "summary.json"))
-                for path, record in records.items()
+                Job(record["overrides"], read_json(Path(record["folder"], "summary.json")))
+                for record in records.values()
                 if "error" not in record
             ]
             if jobs:

@@ -11,13 +11,15 @@ from typing import Any
 
 from fewfit.files import read_json
 from fewfit.pipeline.terminal import prepare_process, without_tracebacks
-from fewfit.tracking import Study, log_studies, status_line
+from fewfit.tracking import Outcome, Study, log_studies, status_line
+
+JOBS = ".jobs"
 
 
 def read_jobs(folder: Path, known: Container[Path] = ()) -> dict[Path, dict[str, Any]]:
     """The record of each job that has ended, in Hydra's order."""
-    ended = [path for path in folder.glob("*/job.json") if path.parent not in known]
-    records = {path.parent: read_json(path) for path in ended}
+    ended = [path for path in (folder / JOBS).glob("*.json") if path not in known]
+    records = {path: read_json(path) for path in ended}
     return dict(sorted(records.items(), key=lambda item: item[1]["number"]))
 
 
@@ -32,23 +34,34 @@ def _follow(folder: Path) -> None:
     sweep = threading.Thread(target=os.read, args=(0, 1), daemon=True)
     sweep.start()
     seen: set[Path] = set()
-    counts: list[int | None] = []
+    outcomes: list[Outcome] = []
     running = True
     while running:
         # After a failure, wait for the end and try once more.
-        sweep.join(None if None in counts else 0.2)
+        failed = any(each.waiting for each in outcomes)
+        sweep.join(None if failed else 0.2)
         running = sweep.is_alive()
         records = read_jobs(folder, seen)
         seen |= records.keys()
         studies = [
-            Study(path, job["tracking"]["experiment"], folder.name, job["overrides"].get("study"))
-            for path, job in records.items()
+            Study(
+                Path(job["folder"]),
+                job["tracking"]["experiment"],
+                folder.name,
+                job["overrides"].get("study"),
+                job["tracking"]["row_level"],
+            )
+            for job in records.values()
             if "error" not in job and job["tracking"]["enabled"]
         ]
-        if studies or None in counts:
-            counts.append(log_studies(studies))
-    if counts:
-        print(status_line(None if counts[-1] is None else sum(filter(None, counts))))
+        if studies or failed:
+            outcomes.append(log_studies(studies))
+    if outcomes:
+        added, refused = (
+            sum(each.added for each in outcomes),
+            sum(each.refused for each in outcomes),
+        )
+        print(status_line(Outcome(added, outcomes[-1].waiting, refused)))
         print(f"Filter for this sweep's runs: tags.`sweep.{folder.name}` = 'true'")
 
 

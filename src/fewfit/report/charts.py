@@ -13,6 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
+from fewfit.files import ROWS_BEGIN, ROWS_END
+
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, RED, SKY, PINK, BLACK = COLOURS = [
     "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000",
@@ -80,3 +82,8 @@ def figure(axes: Axes, caption: str) -> Markup:
     canvas.print_svg(stream, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     drawing = Markup("<svg" + stream.getvalue().partition("<svg")[2])
     return Markup("<figure>{}<figcaption>{}</figcaption></figure>").format(drawing, caption)
+
+
+def row_level(part: Markup) -> Markup:
+    """Mark a part that shows single rows, so that the copy in MLflow can leave it out."""
+    return Markup(ROWS_BEGIN) + part + Markup(ROWS_END)

@@ -17,6 +17,7 @@ from fewfit.report.charts import (
     ORANGE,
     chart,
     figure,
+    row_level,
     short,
     side_legend,
 )
@@ -125,7 +126,9 @@ def _embedding(tables: Tables, method: Method) -> Markup:
         **triangles,
     )
     side_legend(axes)
-    return figure(axes, f"The embedding of {len(target):,} training rows, by their target.")
+    return row_level(
+        figure(axes, f"The embedding of {len(target):,} training rows, by their target.")
+    )
 
 
 def _histogram(tables: Tables, method: Method) -> Markup:

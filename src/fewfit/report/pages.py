@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fewfit.files import Table, rows_where, table_of, table_rows
 from fewfit.report import method_plots, study_plots, text
-from fewfit.report.charts import chart, chart_style, figure, short, side_legend
+from fewfit.report.charts import chart, chart_style, figure, row_level, short, side_legend
 
 
 @cache
@@ -18,7 +18,7 @@ def _environment() -> Environment:
         trim_blocks=True, lstrip_blocks=True,
     )  # fmt: skip
     environment.filters |= {
-        "number": text.number, "cells": text.cells,
+        "number": text.number, "cells": text.cells, "row_level": row_level,
         "heading": text.title, "rows": table_rows, "as_table": table_of, "where": rows_where,
         "member_of": lambda item, items: int(item in items),
     }  # fmt: skip

@@ -65,6 +65,8 @@ class TrackingSettings(Settings):
     """Whether to log to MLflow."""
     experiment: Text = Field("fewfit", min_length=1)
     """The MLflow experiment."""
+    row_level: bool = False
+    """Also log what describes single rows: influence, residuals and Isomap's points."""
 
 
 class StudyConfig(Settings):

@@ -58,6 +58,7 @@ def decide(
         "format_version": FORMAT_VERSION,
         "recommended": summary["recommended"],
         **summary,
+        "tables": sorted(tables),
         "config": evidence.config.deciding_values(),
         "data_hash": data_hash,
         "code": code_digests(),

@@ -4,21 +4,24 @@ import shutil
 import sys
 import uuid
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fewfit.files import digest, file_digest, read_json, write_json
 from fewfit.tracking.records import Study
-from fewfit.tracking.store import Store
+from fewfit.tracking.store import RefusedError, Store
 
-__all__ = ["Study", "log_studies", "status_line", "track"]
+__all__ = ["Outcome", "Study", "log_studies", "status_line", "track"]
 
 
 def _contents(study: Study) -> str:
     files = [
         path for name in ("summary.json", "report.html") if (path := study.folder / name).exists()
     ]
-    return digest(study.experiment, study.sweep, [file_digest(path) for path in files])
+    return digest(
+        study.experiment, study.sweep, study.row_level, [file_digest(path) for path in files]
+    )
 
 
 def _put_in_outbox(study: Study, outbox: Path) -> None:
@@ -27,19 +30,53 @@ def _put_in_outbox(study: Study, outbox: Path) -> None:
     if waiting.exists():
         return
     try:
-        for path in study.files():
-            (aside / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(study.folder / path, aside / path)
-        write_json(aside / "study.json", vars(study) | {"folder": ""})
+        write_json(aside / "study.json", vars(study.copy_to(aside)) | {"folder": ""})
         outbox.mkdir(exist_ok=True)
         aside.rename(waiting)
     finally:
         shutil.rmtree(aside, ignore_errors=True)
 
 
-def log_studies(studies: list[Study]) -> int | None:
-    """Log these studies and any missed earlier. Returns the number of new runs; None on failure."""
-    store = Store()
+@dataclass
+class Outcome:
+    """Counts of new runs, of studies that wait for another try, and of studies that were refused."""
+
+    added: int = 0
+    waiting: int = 0
+    refused: int = 0
+
+
+def _is_final(error: Exception) -> bool:
+    """Whether the store understood the study and said no."""
+    codes = ("INVALID_PARAMETER_VALUE", "BAD_REQUEST")
+    return isinstance(error, RefusedError) or getattr(error, "error_code", None) in codes
+
+
+def _warn(store: Store, error: Exception) -> None:
+    reason = (str(error).strip() or repr(error)).splitlines()[0][:300]
+    print(f"Warning: could not log to MLflow at {store.shown}: {reason}", file=sys.stderr)
+
+
+def _log_missed(client: Any, store: Store, note: Path) -> int:
+    """Log a study from the outbox. If that fails, it holds up no other."""
+    from fewfit.tracking.runs import log_study
+
+    try:
+        added = log_study(client, store, replace(Study(**read_json(note)), folder=note.parent))
+    except Exception as error:
+        _warn(store, error)
+        if _is_final(error):
+            kept = note.parent.rename(store.state / f"refused-{uuid.uuid4().hex[:8]}")
+            print(f"That was an earlier study, which is now kept in {kept}.", file=sys.stderr)
+        return 0
+    note.unlink()
+    shutil.rmtree(note.parent)
+    return added
+
+
+def log_studies(studies: list[Study]) -> Outcome:
+    """Log any studies that were missed earlier, then these."""
+    store, outcome = Store(), Outcome()
     outbox, receipt = store.state / "outbox", store.state / "tracked.json"
     waiting = sorted(outbox.glob("*/study.json"), key=lambda path: path.stat().st_mtime)
     contents = [_contents(study) for study in studies]
@@ -48,37 +85,42 @@ def log_studies(studies: list[Study]) -> int | None:
         store.stamp() and receipt.exists() and read_json(receipt) == [store.stamp(), contents]
     )
     if untouched and not waiting:
-        return 0
+        return outcome
+    pending = list(studies)
     try:
         with store.opened() as client:
             from fewfit.tracking.runs import log_study
 
-            added = 0
-            for path in waiting:
-                if path.exists():
-                    added += log_study(
-                        client, store, replace(Study(**read_json(path)), folder=path.parent)
-                    )
-                    path.unlink()
-                    shutil.rmtree(path.parent)
-            added += sum(log_study(client, store, study) for study in studies)
-            write_json(receipt, [store.stamp(), contents])
-    except (
-        Exception
-    ) as error:  # MLflow wraps faults of the network, disk and database in many types
-        for study in studies:
+            # Another process may have logged some while this one waited for the store.
+            outcome.added += sum(
+                _log_missed(client, store, note) for note in waiting if note.exists()
+            )
+            while pending:
+                try:
+                    outcome.added += log_study(client, store, pending[0])
+                except Exception as error:
+                    if not _is_final(error):
+                        raise
+                    _warn(store, error)
+                    outcome.refused += 1
+                pending.pop(0)
+            if not outcome.refused:
+                write_json(receipt, [store.stamp(), contents])
+    except Exception as error:  # MLflow wraps faults of the network and database in many types
+        _warn(store, error)
+        outcome.waiting = len(pending) + len(waiting)
+        for study in pending:
             with suppress(OSError):
                 _put_in_outbox(study, outbox)
-        reason = (str(error).strip() or repr(error)).splitlines()[0][:300]
-        print(f"Warning: could not log to MLflow at {store.shown}: {reason}", file=sys.stderr)
-        return None
-    return added
+    return outcome
 
 
-def status_line(added: int | None) -> str:
-    if added is None:
-        return "MLflow: not logged. The results on disk are complete, and the next run logs them."
-    store = Store()
+def status_line(outcome: Outcome) -> str:
+    if outcome.refused:
+        return "MLflow: not logged, for the reason above. The results on disk are complete."
+    if outcome.waiting:
+        return "MLflow: not logged. The results on disk are complete, and the next run tries again."
+    store, added = Store(), outcome.added
     count = f"{added} new run{'s' * (added != 1)}" if added else "already logged"
     return f"MLflow: {store.shown if store.remote else 'run `fewfit ui`'} ({count})"
 

@@ -1,10 +1,13 @@
 """A model file as an MLflow pyfunc model. Saved models name this module, so it must not move."""
 
+import shutil
+import tempfile
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fewfit import __version__
+from fewfit.fingerprint import PACKAGE
 from fewfit.model import load_model
 
 
@@ -36,7 +39,16 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
         ColSpec("string" if name == "decision" else "double", name)
         for name in _outputs(model.target.logistic)
     ]
-    with warnings.catch_warnings():
+    libraries = ["numpy", "pandas", "pyarrow"]
+    libraries += ["numba", "platformdirs"] * (model.column_weights is None)
+    with warnings.catch_warnings(), tempfile.TemporaryDirectory() as aside:
+        # No index holds fewfit, so the model carries the source.
+        left_out = shutil.ignore_patterns("__pycache__", "template")
+        source = shutil.copytree(
+            PACKAGE, Path(aside, "fewfit"), ignore=left_out, copy_function=shutil.copyfile
+        )
+        for each in [source, *source.rglob("*/")]:
+            each.chmod(0o755)  # the installed package may be read-only
         # An example would copy a customer's or patient's row into the store.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         mlflow.pyfunc.save_model(
@@ -44,5 +56,6 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
             loader_module=__name__,
             data_path=str(model_file),
             signature=ModelSignature(inputs, Schema(outputs)),
-            pip_requirements=[f"fewfit=={__version__}"],
+            code_paths=[str(source)],
+            pip_requirements=[f"{name}=={version(name)}" for name in libraries],
         )

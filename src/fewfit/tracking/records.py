@@ -3,15 +3,17 @@
 import csv
 import json
 import re
+import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fewfit.files import digest, read_json
+from fewfit.files import ROWS_BEGIN, ROWS_END, digest, read_json, write_text
 
 COEFFICIENTS_AS_METRICS = 100
 LONGEST_VALUE = 5000
+ROW_TABLES = ("/influence", "/residuals", "/embedding")
 # Each history table, and its columns that become stepped metrics.
 HISTORIES = {
     "steps": ("criterion", "deviance"),
@@ -28,14 +30,38 @@ class Study:
     experiment: str
     sweep: str | None = None
     preset: str | None = None
+    row_level: bool = False
 
-    def files(self) -> list[Path]:
-        patterns = ("summary.json", "report.html", "models/*.json", "tables/**/*.csv")
-        return [
-            path.relative_to(self.folder)
-            for pattern in patterns
-            for path in self.folder.glob(pattern)
+    def copy_to(self, folder: Path) -> "Study":
+        """Copy just what may be logged: fewfit's own files and, unless asked, nothing about single rows."""
+        summary = read_json(self.folder / "summary.json")
+        # Results of format 1 that wait in an outbox do not list their tables.
+        tables = summary.get("tables") or [
+            path.relative_to(self.folder / "tables").with_suffix("").as_posix()
+            for path in self.folder.glob("tables/**/*.csv")
         ]
+        names = ["summary.json", "report.html"]
+        names += [
+            f"tables/{name}.csv"
+            for name in tables
+            if self.row_level or not name.endswith(ROW_TABLES)
+        ]
+        names += [
+            f"models/{name}.json"
+            for name, options in summary["config"]["methods"].items()
+            if self.row_level or options["kind"] != "isomap"
+        ]
+        for name in names:
+            if (self.folder / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.folder / name, folder / name)
+        if not self.row_level and (report := folder / "report.html").exists():
+            page = report.read_text(encoding="utf-8")
+            if "tables" in summary:
+                write_text(report, re.sub(f"(?s){ROWS_BEGIN}.*?{ROWS_END}", "", page))
+            else:  # nor does their report mark its rows
+                report.unlink()
+        return replace(self, folder=folder)
 
 
 @dataclass(frozen=True)
@@ -120,13 +146,12 @@ def records(study: Study) -> Iterator[Record]:
             "terms": ", ".join(method["terms"]),
             "target": summary["target"]["name"],
             "positive_class": summary["target"]["positive"],
-            "recommended": name == summary["recommended"],
+            "recommended": name == summary["recommended"]
+            and ("in its job" if study.sweep else True),
         }
-        if study.sweep:
-            tags |= {"sweep": study.sweep, f"sweep.{study.sweep}": True}
         yield Record(
             name,
-            digest(params, code["assess"], code[f"kind.{options['kind']}"]),
+            digest(params, code["assess"], code[f"kind.{options['kind']}"], study.row_level),
             {
                 key: _text(value)
                 for key, value in (

@@ -17,46 +17,57 @@ STUDY_ARTIFACTS = ("report.html", "summary.json", "tables/comparison.csv")
 def log_study(client: Any, store: Store, study: Study) -> int:
     """Log each method's result unless the store has it; return the number of new runs."""
     experiment = store.experiment_id(client, study.experiment)
-    shared = [path for name in STUDY_ARTIFACTS if (path := study.folder / name).exists()]
-    study_key = digest([file_digest(path) for path in shared])
-    added = 0
-    for record in records(study):
-        found = client.search_runs(
-            [experiment], f"tags.`fewfit.key` = '{record.key}'", max_results=1
-        )
-        run = (
-            found[0]
-            if found
-            else client.create_run(
-                experiment, tags={"fewfit.key": record.key}, run_name=record.name
-            )
-        )
-        run_id, finished = run.info.run_id, run.info.status == "FINISHED"
-        params = [
-            Param(key, value) for key, value in record.params.items() if key not in run.data.params
-        ]
-        tags = record.tags | {"fewfit.study": study_key}
-        if not finished:
-            _log_result(client, run, record, study.folder)
-        # The study around an unchanged run may be new: another report, another recommendation.
-        if not finished or run.data.tags.get("fewfit.study") != study_key:
+    with tempfile.TemporaryDirectory() as aside:
+        study = study.copy_to(Path(aside))
+        shared = [path for name in STUDY_ARTIFACTS if (path := study.folder / name).exists()]
+        found = list(records(study))
+        if not study.sweep:
+            _supersede(client, experiment, {record.key for record in found})
+        return sum(_log_run(client, experiment, study, record, shared) for record in found)
+
+
+def _supersede(client: Any, experiment: str, keys: set[str]) -> None:
+    """Only the latest study's choice is `recommended`, so that a search finds one run."""
+    for run in client.search_runs([experiment], "tags.recommended = 'true'", max_results=50_000):
+        if (key := run.data.tags.get("fewfit.key")) and key not in keys:
+            client.set_tag(run.info.run_id, "recommended", "earlier")
+
+
+def _log_run(
+    client: Any, experiment: str, study: Study, record: Record, shared: list[Path]
+) -> bool:
+    found = client.search_runs([experiment], f"tags.`fewfit.key` = '{record.key}'", max_results=1)
+    run = (
+        found[0]
+        if found
+        else client.create_run(experiment, tags={"fewfit.key": record.key}, run_name=record.name)
+    )
+    run_id, known, finished = run.info.run_id, run.data.tags, run.info.status == "FINISHED"
+    if not finished:
+        _log_result(client, run, record, study.folder)
+    tags = {"sweep": study.sweep, f"sweep.{study.sweep}": "true"} if study.sweep else {}
+    # The study around an unchanged run may be new: another report, another recommendation. Its
+    # tags and files change together, and a sweep's job never displaces a study with a report.
+    has_report = (study.folder / "report.html").exists()
+    if not (finished and study.sweep and (known["fewfit.report"] == "true" or not has_report)):
+        study_key = digest([file_digest(path) for path in shared])
+        tags |= record.tags | {"fewfit.study": study_key, "fewfit.report": str(has_report).lower()}
+        if not finished or known.get("fewfit.study") != study_key:
             for path in shared:
                 client.log_artifact(run_id, str(path))
-            if record.tags["recommended"] == "true":
-                with tempfile.TemporaryDirectory() as aside:
-                    save_pyfunc(
-                        study.folder / "models" / f"{record.name}.json", Path(aside, "model")
-                    )
-                    client.log_artifacts(run_id, aside)
-        changed = [
-            RunTag(key, value) for key, value in tags.items() if run.data.tags.get(key) != value
-        ]
-        if changed or params:
-            client.log_batch(run_id, params=params, tags=changed)
-        if not finished:
-            client.set_terminated(run_id)
-            added += 1
-    return added
+            model = study.folder / "models" / f"{record.name}.json"
+            if record.tags["recommended"] != "false" and model.exists():
+                save_pyfunc(model, study.folder / "pyfunc" / "model")
+                client.log_artifacts(run_id, str(study.folder / "pyfunc"))
+    params = [
+        Param(key, value) for key, value in record.params.items() if key not in run.data.params
+    ]
+    changed = [RunTag(key, value) for key, value in tags.items() if known.get(key) != value]
+    if changed or params:
+        client.log_batch(run_id, params=params, tags=changed)
+    if not finished:
+        client.set_terminated(run_id)
+    return not finished
 
 
 def _log_result(client: Any, run: Any, record: Record, folder: Path) -> None:
@@ -64,4 +75,5 @@ def _log_result(client: Any, run: Any, record: Record, folder: Path) -> None:
     metrics = [Metric(key, value, run.info.start_time, step) for key, value, step in record.metrics]
     client.log_batch(run.info.run_id, metrics=metrics)
     client.log_artifacts(run.info.run_id, str(folder / "tables" / record.name), "tables")
-    client.log_artifact(run.info.run_id, str(folder / "models" / f"{record.name}.json"))
+    if (model := folder / "models" / f"{record.name}.json").exists():
+        client.log_artifact(run.info.run_id, str(model))

@@ -1,15 +1,20 @@
 """The MLflow store: `mlflow.db` in the project's folder, or wherever MLFLOW_TRACKING_URI points."""
 
+import itertools
 import logging
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
+import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from fewfit.errors import FewfitError
 
 ARTIFACTS = "mlartifacts"
 # MLflow reports usage and fetches a catalogue unless told not to. By default it would also retry
@@ -29,6 +34,21 @@ UNUSED_SERVER_FEATURES = (
 )
 # The first tells the UI that these are not language models; the second marks them as fewfit's own.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "fewfit": "true"}
+# MLflow stores absolute paths and has no call to change them. Where each checked revision of its
+# schema holds them:
+PATH_COLUMNS = {
+    "a8f7c2d654e9": [
+        ("experiments", "artifact_location"),
+        ("runs", "artifact_uri"),
+        ("logged_models", "artifact_location"),
+        ("model_versions", "source"),
+        ("model_versions", "storage_location"),
+    ]
+}
+
+
+class RefusedError(FewfitError):
+    """The store will not take this study, however often it is offered."""
 
 
 def sqlite_uri(path: Path) -> str:
@@ -63,46 +83,64 @@ class Store:
 
         for key, value in ENVIRONMENT.items():
             os.environ.setdefault(key, value)
-        from mlflow import MlflowClient
+        from mlflow import MlflowClient, MlflowException
 
         for noisy in ("mlflow", "alembic", "urllib3"):
             logging.getLogger(noisy).setLevel(logging.ERROR)
         self.state.mkdir(exist_ok=True)
         with FileLock(self.state / "tracking.lock"):
+            if not self.remote and not self.database.exists():
+                self._create()
+            try:
+                client = MlflowClient(self.remote or sqlite_uri(self.database))
+            except MlflowException as error:
+                if "out-of-date database schema" not in error.message:
+                    raise
+                raise FewfitError(
+                    "another version of MLflow made this store. If it was an older one, back the store "
+                    f"up and run: mlflow db upgrade {self.shown if self.remote else 'sqlite:///mlflow.db'}"
+                ) from None
             if not self.remote:
-                self._follow_move() if self.database.exists() else self._create()
-            yield MlflowClient(self.remote or sqlite_uri(self.database))
+                self._follow_move(client)
+            yield client
 
     def _create(self) -> None:
         """A half-migrated database is unusable, so build it under another name."""
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+        from mlflow import MlflowClient
 
         journals = [Path(f"{self.database}-{end}") for end in ("journal", "wal", "shm")]
-        for abandoned in [*self.state.glob("new.db*"), *journals]:
-            abandoned.unlink(missing_ok=True)
-        new = self.state / "new.db"
-        SqlAlchemyStore(sqlite_uri(new), (self.root / ARTIFACTS).as_uri()).engine.dispose()
-        new.replace(self.database)
+        for abandoned in [*self.state.glob("new*.db*"), *journals]:
+            with suppress(OSError):
+                abandoned.unlink()
+        # MLflow remembers each address and keeps its file open, so use a new name and move a copy.
+        built, copy = self.state / f"new-{uuid.uuid4().hex}.db", self.state / "new.db"
+        MlflowClient(sqlite_uri(built)).search_experiments()
+        shutil.copyfile(built, copy)
+        copy.replace(self.database)
+        with suppress(OSError):
+            built.unlink()
 
-    def _follow_move(self) -> None:
-        """MLflow stores absolute artifact paths, and has no call to change them."""
-        here = (self.root / ARTIFACTS).as_uri()
+    def _follow_move(self, client: Any) -> None:
+        """Point runs and registered models at the artifacts, if the folder has moved."""
+        from mlflow.entities import ViewType
+
+        here = self.root / ARTIFACTS
+        own = client.search_experiments(ViewType.ALL, filter_string="tags.fewfit = 'true'")
+        if not (moved := {each.artifact_location for each in own} - {here.as_uri()}):
+            return
         with closing(sqlite3.connect(self.database, timeout=30)) as connection, connection:
-            moved = connection.execute(
-                "SELECT experiment_id, artifact_location FROM experiments "
-                "JOIN experiment_tags USING (experiment_id) "
-                "WHERE key = 'fewfit' AND artifact_location != ?",
-                [here],
-            )
-            for experiment, old in moved.fetchall():
-                for table, column in (
-                    ("experiments", "artifact_location"),
-                    ("runs", "artifact_uri"),
-                ):
-                    connection.execute(
-                        f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?",
-                        [old, here, experiment],
-                    )
+            (revision,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+            if revision not in PATH_COLUMNS:
+                raise FewfitError(
+                    f"its artifacts were in {min(moved)}, and fewfit cannot follow a move in this "
+                    "version of MLflow's schema. Move the folder back, or start a new mlflow.db."
+                )
+            for old, (table, column) in itertools.product(moved, PATH_COLUMNS[revision]):
+                connection.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                    {"old": old, "new": here.as_uri()},
+                )
 
     def experiment_id(self, client: Any, name: str) -> str:
         experiment = client.get_experiment_by_name(name)
@@ -114,7 +152,12 @@ class Store:
                 )
             )
         if experiment.lifecycle_stage == "deleted":
-            client.restore_experiment(experiment.experiment_id)
+            raise RefusedError(
+                f"the experiment '{name}' was deleted. Set another tracking.experiment, or restore it: "
+                f"mlflow experiments restore --experiment-id {experiment.experiment_id}"
+                + " (with MLFLOW_TRACKING_URI=sqlite:///mlflow.db)"
+                * (not self.remote)
+            )
         return str(experiment.experiment_id)
 
     def serve(self, port: int) -> int:

@@ -1,11 +1,14 @@
-"""The decorators that compile a kernel and cache it on disk."""
+"""The decorators that compile a kernel and, where anything can be written, cache it on disk."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,8 +29,23 @@ _SOURCES = [
 ]
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES))
 _CONFIG: Any = numba.config
-_CACHE = Path(_CONFIG.CACHE_DIR or _FOLDER / "__pycache__") / _DIGEST.hexdigest()[:12]
 
+
+def _cache_folder() -> str | None:
+    """The first place that can be written to. numba's own fallbacks would lack the digest."""
+    places = [_CONFIG.CACHE_DIR, _FOLDER / "__pycache__", platformdirs.user_cache_dir("fewfit")]
+    for place in filter(None, places):
+        folder = Path(place, _DIGEST.hexdigest()[:12])
+        if str(place).startswith("~"):  # a user without a home
+            continue
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return str(folder.absolute())
+    return None
+
+
+_CACHE = _cache_folder()
 
 # numba compiles a callee again for each literal argument, unless it is passed through this.
 plain_int = cast(Callable[[int], int], numba.int64)
@@ -35,9 +53,9 @@ plain_int = cast(Callable[[int], int], numba.int64)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    users_choice, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(_CACHE)
+    users_choice, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _CACHE
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=bool(_CACHE), **_OPTIONS)(function))
     finally:
         _CONFIG.CACHE_DIR = users_choice
 
