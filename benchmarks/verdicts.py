@@ -32,6 +32,7 @@ SHOWN = [
 # Rows, variables, the size of three effects, the target and the split.
 SIGNALS = [
     (120, 8, 1.0, "balanced", "random"),
+    (120, 8, 1.0, "balanced", "time"),
     (120, 8, 0, "balanced", "random"),
     (120, 8, 0, "numeric", "random"),
     (120, 20, 0, "balanced", "random"),
@@ -86,8 +87,12 @@ def finds_signal(seed, rows, columns, effect, target, split, **settings):
 
 
 def print_coverage(pool, trials):
-    print("| Split | Resampling |", *(f"{name}, {target} |" for name, target in SHOWN))
-    print("|---" * (2 + len(SHOWN)) + "|")
+    print(
+        "| Split | Resampling |",
+        *(f"{name}, {target} |" for name, target in SHOWN),
+        "Other metrics |",
+    )
+    print("|---" * (3 + len(SHOWN)) + "|")
     for split, resampling in itertools.product(SPLITS, RESAMPLINGS):
         if split == "time" and resampling not in ("10 folds", "3 folds"):
             continue  # time runs forwards only
@@ -96,7 +101,13 @@ def print_coverage(pool, trials):
             found = pool(delayed(covers)(seed, target, split, resampling) for seed in range(trials))
             shares[target] = pd.DataFrame(found).mean()
         cells = (f"{shares[target][name]:.1%} |" for name, target in SHOWN)
-        print(f"| {split} | {resampling} |", *cells, flush=True)
+        others = pd.concat(own.drop(list(dict(SHOWN)), errors="ignore") for own in shares.values())
+        print(
+            f"| {split} | {resampling} |",
+            *cells,
+            f"{others.min():.0%} to {others.max():.0%} |",
+            flush=True,
+        )
 
 
 def print_signal(pool, trials):
@@ -109,7 +120,7 @@ def print_signal(pool, trials):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["coverage", "signal"])
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=300)
     arguments = parser.parse_args()
     with Parallel(-1) as pool:
         {"coverage": print_coverage, "signal": print_signal}[arguments.part](pool, arguments.trials)

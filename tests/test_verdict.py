@@ -9,7 +9,7 @@ from verdicts import covers, draw, finds_signal
 
 import fewfit
 from fewfit.assess import comparison, roc
-from fewfit.assess.held_out import HeldOut, fold_ranks
+from fewfit.assess.held_out import HeldOut
 from fewfit.dataset import Dataset, Schema, Target
 from fewfit.metrics import measure
 
@@ -91,8 +91,9 @@ def test_standard_errors_match_the_jackknife(size):
 
 def test_the_rank_test_is_mann_whitneys():
     y, p = scores(60)
+    scored = held_out(y)
     plain = stats.mannwhitneyu(p[y == 1], p[y == 0], alternative="greater", use_continuity=False)
-    assert stats.norm.isf(held_out(y).rank_p_value(fold_ranks([p]))) == pytest.approx(
+    assert stats.norm.isf(scored.rank_p_value(scored.ranks([p], [0 * p]))) == pytest.approx(
         stats.norm.isf(plain.pvalue), rel=0.01
     )
 
@@ -118,7 +119,9 @@ def test_repeated_subjects_are_warned_of_unless_they_are_kept_together():
     assert "split.kind=group" in warning
     assert not warnings_of(frame, data={"id": "unit"}, split={"kind": "group", "column": "unit"})
     assert not warnings_of(frame.assign(unit=np.arange(300) % 298), data={"id": "unit"})
-    assert "held-out rows" in warnings_of(frame, data={"id": "unit"}, split={"kind": "none"})[0]
+    for kind in ("none", "head"):
+        assert "held-out rows" in warnings_of(frame, data={"id": "unit"}, split={"kind": kind})[0]
+    assert "their 'patient_id'" in warnings_of(frame.rename(columns={"unit": "patient_id"}))[0]
 
 
 @pytest.mark.parametrize("logistic", [True, False])
@@ -144,3 +147,40 @@ def test_many_levels_are_no_leak_unless_they_tell_the_target(logistic):
     ):
         warnings = fewfit.compare(frame.assign(code=codes), "y", **settings).summary["warnings"]
         assert any(each.startswith("Possible leak: 'code'") for each in warnings) == leaks
+
+
+@pytest.mark.parametrize("case", ["three groups", "between groups", "leave one out"])
+def test_signal_is_found_however_few_units_a_fold_holds(case):
+    rng = np.random.default_rng(0)
+    rows = {"three groups": 300, "between groups": 240, "leave one out": 30}[case]
+    unit = np.arange(rows) % (3 if case == "three groups" else 12)
+    x = rng.standard_normal(rows)[unit if case == "between groups" else slice(None)]
+    frame = pd.DataFrame({"x": x, "unit": unit, "y": 2 * x + rng.standard_normal(rows)})
+    settings = {"split": {"kind": "group", "column": "unit"}}
+    if case == "leave one out":
+        settings = {"split": {"kind": "none"}, "resampling": {"folds": 30}}
+    assert fewfit.compare(frame, "y", run=["full"], **settings).summary["recommendation"][
+        "found_signal"
+    ]
+
+
+def test_an_empty_cell_of_the_confusion_matrix_leaves_room():
+    y = (np.arange(300) < 11).astype(float)
+    estimates = held_out(y).estimates([0.1 + 0.2 * y])
+    assert estimates["tpr"].interval("tpr") == pytest.approx((0, 0.26), abs=0.05)  # Wilson's
+    assert min(estimates[name].interval(name)[1] for name in ("bcr", "kappa", "f1")) > 0.3
+    assert estimates["auc"].interval("auc") == pytest.approx((1 - 1 / 11, 1))
+
+
+@pytest.mark.parametrize(("column", "row"), [("y", 8), ("x0", 8), ("x0", 290)])
+def test_wild_cells_are_named_in_the_target_and_in_test_rows(column, row):
+    frame = draw(np.random.default_rng(0), 300, "numeric", effect=2)
+    frame.loc[row, column] = 99_999
+    summary = fewfit.compare(frame, "y", run=["full", "forward"], split={"kind": "head"}).summary
+    assert any(
+        w.startswith(f"'{column}' holds 99999 in row(s) {row + 1},") for w in summary["warnings"]
+    )
+    own = summary["methods"][summary["recommended"]]["resampled"]["rmse"]
+    assert ("do not rely" in summary["recommendation"]["text"]) == (
+        own > summary["intercept_alone"]["rmse"]
+    )

@@ -14,6 +14,7 @@ from fewfit.methods import MethodOptions, options_for
 from fewfit.methods._run import run_method
 from fewfit.selection import Selection
 from fewfit.settings import DataSettings, validated
+from fewfit.strays import wild_cell_warnings
 
 if TYPE_CHECKING:
     from fewfit.comparison import Comparison
@@ -75,7 +76,12 @@ def select_from(rows: Observations, method: str, seed: int, options: dict[str, A
         *design.notes,
         *found.notes,
     ]
-    return replace(found, warnings=[*found.warnings, *design.warnings], notes=notes, train=train)
+    return replace(
+        found,
+        warnings=[*found.warnings, *wild_cell_warnings([train], design.wild)],
+        notes=notes,
+        train=train,
+    )
 
 
 def compare(

@@ -16,7 +16,7 @@ from fewfit.splits import make_folds
 class Design:
     """`rows` are positions in `dataset`, and may repeat. Term t is `encoding.variables[t]`.
 
-    `wild` marks the wild cells of the variables that have any.
+    `wild` names the variables that have wild cells.
     """
 
     dataset: Dataset
@@ -24,27 +24,11 @@ class Design:
     encoding: Encoding
     problem: Problem
     notes: list[str]
-    wild: dict[str, np.ndarray]
+    wild: list[str]
 
     @property
     def terms(self) -> list[str]:
         return self.encoding.names
-
-    @property
-    def warnings(self) -> list[str]:
-        """Name the wild cells. Where most cells are wild, they are what the variable is about."""
-        found = []
-        for name, marks in self.wild.items():
-            if 2 * marks.sum() < len(marks):
-                rows = self.rows[marks]
-                values = self.dataset.values[self.dataset.schema.names.index(name), rows]
-                values = np.exp(values) if name in self.dataset.schema.logged else values
-                found.append(
-                    f"'{name}' holds {listing(f'{value:.12g}' for value in np.unique(values))} in "
-                    f"row(s) {listing(self.dataset.row_numbers[rows])}, far from all its other values, "
-                    "and is fitted as it stands. Correct a mistake, or list a code under data.missing."
-                )
-        return found
 
     def folds(self, count: int, given: list[int] | None, rng: np.random.Generator) -> Folds:
         """Inner folds of these rows. `given` numbers a fold for every row of the dataset."""
@@ -90,7 +74,7 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
                 "They keep their own coefficients, and their rows are flagged when scored."
             )
     return Design(
-        dataset, np.arange(len(y)) if rows is None else rows, encoding, problem, notes, wild
+        dataset, np.arange(len(y)) if rows is None else rows, encoding, problem, notes, list(wild)
     )
 
 

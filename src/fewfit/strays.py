@@ -1,6 +1,11 @@
 """Wild cells: values so far from all the others that they are probably codes or typing errors."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
+
+from fewfit.dataset import Dataset
+from fewfit.errors import listing
 
 # A value is wild beyond an empty stretch this many times as long as the range of the bulk.
 GAP = 10
@@ -29,3 +34,28 @@ def bulk_range(ordered: np.ndarray) -> tuple[float, float]:
         if not (grown := int(np.append(below[::-1], True).argmax())):
             return float(values[low]), float(values[high])
         low -= grown
+
+
+def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> list[str]:
+    """Name the wild cells of some numeric variables and of the target, in all the datasets' rows."""
+    first, found = datasets[0], []
+    places = {name: index for index, name in enumerate(first.schema.names)}
+    for name in [*names, *[first.target.name] * (not first.target.logistic)]:
+        values = np.concatenate(
+            [d.values[places[name]] if name in places else d.y for d in datasets]
+        )
+        ordered = np.sort(values[~np.isnan(values)])[None]
+        if not ordered.size or not suspects(ordered, ordered[:, -1] - ordered[:, 0]):
+            continue
+        low, high = bulk_range(ordered[0])
+        wild = (values < low) | (values > high)
+        # Where most cells are far out, they are what the variable is about.
+        if 0 < 2 * wild.sum() < len(wild):
+            rows = np.sort(np.concatenate([each.row_numbers for each in datasets])[wild])
+            shown = np.unique(np.exp(values[wild]) if name in first.schema.logged else values[wild])
+            found.append(
+                f"'{name}' holds {listing(f'{value:.12g}' for value in shown)} in row(s) {listing(rows)}, "
+                "far from all its other values, and is used as it stands. Correct a mistake, or list a "
+                "code under data.missing."
+            )
+    return found

@@ -9,11 +9,13 @@ import numpy as np
 from scipy import special
 
 from fewfit.assess.roc import placements
-from fewfit.assess.uncertainty import Estimate, units_of
+from fewfit.assess.uncertainty import Estimate, auc_estimate, units_of
 from fewfit.dataset import Dataset
 from fewfit.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 
 COUNTS = ("tn", "fp", "fn", "tp")
+# A few groups are each a fold, and ranks within one are free of its luck, so rows are the evidence.
+FEWEST_DF = 9
 Estimates = dict[str, Estimate]
 
 
@@ -41,6 +43,10 @@ class HeldOut:
     def _scored(self) -> np.ndarray:
         """Each scored row's number among the different ones. A row may be held out many times."""
         return (np.bincount(self._rows) > 0).cumsum()[self._rows] - 1
+
+    @cached_property
+    def _repeats(self) -> float:
+        return len(self._rows) / (self._scored.max() + 1)
 
     @cached_property
     def _clusters(self) -> np.ndarray | None:
@@ -71,33 +77,48 @@ class HeldOut:
         ranking = Ranking.of(y, p)
         widest = ranking.cutoffs[np.abs(np.subtract(*ranking.rates())).argmax()]
         rates = self.of_decisions(p >= widest)
+        ks = Estimate(
+            abs(rates["tpr"].value + rates["tnr"].value - 1),
+            rates["tpr"].influences + rates["tnr"].influences,
+        )
         return self.of_decisions(p >= 0.5) | {
             "auc": self._auc(predictions),
             "log_loss": self._mean(row_log_losses(y, p)),
             "brier": squared,
-            "ks": Estimate(
-                abs(rates["tpr"].value + rates["tnr"].value - 1),
-                rates["tpr"].influences + rates["tnr"].influences,
-            ),
+            # The largest of many gaps is too large, by up to about its standard error.
+            "ks": replace(ks, plausible=(ks.value - 3 * ks.error,)),
         }
 
     def of_decisions(
         self, called: np.ndarray, metrics_of: Callable[..., Metrics] = rates_of_counts
     ) -> Estimates:
-        """Metrics of the confusion matrix. A row's influence is what one more like it would do."""
+        """Metrics of the confusion matrix. A row's influence is what one more like it would do.
+
+        Plausible values come from a matrix with a row added to each cell, as in Agresti and Coull.
+        """
         cells = 2 * self._y.astype(int) + called
         counts = np.bincount(cells, minlength=4)
-        found, more = (
-            metrics_of(*counts),
-            [metrics_of(*row) for row in counts + np.eye(4, dtype=int)],
-        )
-        return {
-            name: Estimate(
-                float(value), self._by_unit(np.array([each[name] - value for each in more])[cells])
+        padded = counts / self._repeats + 1
+
+        def with_changes(matrix: np.ndarray, step: float) -> dict[str, tuple[float, np.ndarray]]:
+            found, more = (
+                metrics_of(*matrix),
+                [metrics_of(*row) for row in matrix + step * np.eye(4)],
             )
-            for name, value in found.items()
-            if name not in COUNTS
-        }
+            return {
+                name: (float(value), np.array([each[name] - value for each in more]) / step)
+                for name, value in found.items()
+                if name not in COUNTS
+            }
+
+        estimates, smoothed = {}, with_changes(padded, 1e-4)
+        for name, (value, changes) in with_changes(counts, 1).items():
+            middle, slopes = smoothed[name]
+            margin = 1.96 * math.sqrt(padded @ slopes**2)
+            estimates[name] = Estimate(
+                value, self._by_unit(changes[cells]), (middle - margin, middle + margin)
+            )
+        return estimates
 
     def _auc(self, predictions: Sequence[np.ndarray]) -> Estimate:
         """The mean over resamples: their models differ, so rows are only ranked within each."""
@@ -112,7 +133,8 @@ class HeldOut:
             start += len(rows)
         count = weights.sum() / 2 or math.nan
         auc = float(shares @ weights / 2 / count)
-        return Estimate(auc, self._by_unit((shares - auc) * weights / count))
+        rarer = min(self._y.sum(), (1 - self._y).sum()) / self._repeats
+        return auc_estimate(auc, self._by_unit((shares - auc) * weights / count), rarer)
 
     def summarise(
         self, folds: list[Metrics], estimates: Estimates, training: Metrics, size: int
@@ -133,20 +155,53 @@ class HeldOut:
             intervals[name] = [min(ends[0], means[name]), max(ends[1], means[name])]
         return means, intervals
 
-    def rank_p_value(self, scores: np.ndarray) -> float:
-        """The one-sided p-value of `fold_ranks` that order the held-out rows no better than chance.
+    def ranks(
+        self, predictions: Sequence[np.ndarray], baseline: Sequence[np.ndarray]
+    ) -> np.ndarray:
+        """Each held-out row's rank within its resample, and among all held-out rows.
 
-        For two classes this is the Mann-Whitney test of the out-of-fold AUC, else Spearman's.
+        The first is blind to a fold of one row or one group. The second is taken beside the
+        `baseline` of the intercept alone, which differs between resamples.
         """
-        outcomes = _centred_ranks(self._y)
-        products = self._mean(scores * outcomes)
-        error = float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std()) / len(
-            scores
+        lifts = (np.concatenate(predictions) - np.concatenate(baseline)) / self.train.y.std()
+        within = np.concatenate([_centred_ranks(p) for p in predictions])
+        return np.array([within, _centred_ranks(lifts.round(9))])
+
+    def rank_p_value(self, ranks: np.ndarray) -> float:
+        """The one-sided p-value of `ranks` that order the held-out rows no better than chance."""
+        if self.train.times is not None:
+            # Unrelated trends would pass among all rows. And as no fold trains on rows that scored
+            # an earlier one, noise passes no more often than stated, and the level can be eased.
+            return self._p_value(ranks[0], FEWEST_DF) / 5
+        return min(self._p_value(ranks[0], FEWEST_DF), self._p_value(ranks[1], 1))
+
+    def loss_p_value(self, loss: Estimate, baseline: Estimate) -> float:
+        """The same for a loss no better than the intercept alone's. In time, any trend beats that."""
+        return (
+            1.0
+            if self.train.times is not None
+            else (baseline - loss).p_value(1e-9 * baseline.value)
         )
-        df = math.inf
-        if self._clusters is not None:
-            error, df = max(error, products.error), len(products.influences) - 1
-        return float(special.stdtr(df, -products.value / error)) if error > 0 and df else 1.0
+
+    @cached_property
+    def _outcome_ranks(self) -> np.ndarray:
+        return _centred_ranks(self._y)
+
+    def _p_value(self, scores: np.ndarray, fewest_df: int) -> float:
+        """Mann and Whitney's test of the AUC, or Spearman's; in clusters, a robust test of the slope."""
+        outcomes = self._outcome_ranks
+        total = float(scores @ outcomes)
+        error, df = (
+            float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std()),
+            math.inf,
+        )
+        if self._clusters is not None and error > 0:
+            residuals = outcomes - scores * total / (scores @ scores)
+            # A cluster pulls the slope towards itself, which hides part of its residual.
+            unexplained = np.maximum(1 - self._by_unit(scores**2) / (scores @ scores), 1e-9)
+            sums = Estimate(total, self._by_unit(scores * residuals) / unexplained)
+            error, df = max(error, sums.error), max(len(sums.influences) - 1, fewest_df)
+        return float(special.stdtr(df, -total / error)) if error > 0 else 1.0
 
 
 def mean_metrics(folds: list[Metrics]) -> Metrics:
@@ -156,11 +211,6 @@ def mean_metrics(folds: list[Metrics]) -> Metrics:
         defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
         means[name] = sum(defined) if name in COUNTS else float(np.mean(defined or math.nan))
     return means
-
-
-def fold_ranks(predictions: Sequence[np.ndarray]) -> np.ndarray:
-    """Each held-out row's rank within its resample."""
-    return np.concatenate([_centred_ranks(p) for p in predictions])
 
 
 def _centred_ranks(values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy import special
 
-from fewfit.assess.uncertainty import Estimate
+from fewfit.assess.uncertainty import Estimate, auc_estimate
 from fewfit.files import Table
 from fewfit.metrics import Metrics, Ranking
 
@@ -43,7 +43,7 @@ def _clustered(shares: Placements, units: Placements) -> Estimate:
         np.bincount(own, part - part.mean(), count) / len(part)
         for part, own in zip(shares, units, strict=True)
     )
-    return Estimate(float(shares[0].mean()), positive + negative)
+    return auc_estimate(float(shares[0].mean()), positive + negative, min(map(len, shares)))
 
 
 def auc_interval(shares: Placements, units: Placements | None = None) -> Metrics:

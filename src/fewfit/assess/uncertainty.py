@@ -14,7 +14,7 @@ from scipy import special
 from fewfit.dataset import Dataset
 
 # Rows that are close in time may be alike, so they count in this many consecutive blocks.
-TIME_BLOCKS = 30
+TIME_BLOCKS = 10
 LOSSES = ("log_loss", "brier", "rmse", "mae", "cost")
 
 
@@ -39,10 +39,14 @@ class Interval:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`influences` holds each unit's share of the error in `value`."""
+    """`influences` holds each unit's share of the error in `value`.
+
+    They vanish when a count is zero, so a share's interval also holds the values in `plausible`.
+    """
 
     value: float
     influences: np.ndarray
+    plausible: tuple[float, ...] = ()
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.influences - other.influences)
@@ -77,12 +81,22 @@ class Estimate:
             return value / factor, value * factor
         if metric in ("", "r2", *LOSSES):
             return value - margin, value + margin
-        if metric == "kappa":
-            return max(value - margin, -1), min(value + margin, 1)
-        # Wilson's interval, for as many trials as would give this error.
-        spread = value * (1 - value)
-        pull = (
-            margin**2 / spread if spread > 0 and margin > 0 else quantile**2 / len(self.influences)
-        )
-        middle, half = value + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
-        return max((middle - half) / (1 + pull), 0), min((middle + half) / (1 + pull), 1)
+        ends = [value - margin, value + margin] if metric == "kappa" else _wilson(value, margin)
+        ends += self.plausible
+        return max(min(ends), -1 if metric == "kappa" else 0), min(max(ends), 1)
+
+
+def _wilson(share: float, margin: float) -> list[float]:
+    """Wilson's interval, for as many trials as would give this margin."""
+    spread = share * (1 - share)
+    if spread <= 0:
+        return [share]
+    pull = margin**2 / spread
+    middle, half = share + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
+    return [(middle - half) / (1 + pull), (middle + half) / (1 + pull)]
+
+
+def auc_estimate(auc: float, influences: np.ndarray, rarer_rows: float) -> Estimate:
+    """Even a perfect ranking leaves room for one row of the rarer class to fall anywhere."""
+    room = 1 / max(rarer_rows, 1)
+    return Estimate(auc, influences, (auc - room, auc + room))

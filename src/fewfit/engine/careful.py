@@ -2,8 +2,8 @@
 
 It is Newton's method with an orthogonal factorisation in place of normal equations, and an exact
 line search in place of backtracking. It stops on the kernel's test: the step gains almost nothing
-and moves no row, so it is a feasible dual point. Under separation that happens once the gradient
-along the separating direction is lost in rounding, when the deviance is at its infimum.
+and moves no row, so it is a feasible dual point. Under separation that happens once the separated
+rows' share of the deviance, or of the gradient, is lost in rounding.
 """
 
 import math
@@ -40,14 +40,23 @@ def careful_fit(signed: np.ndarray, start: np.ndarray) -> Optimum:
             # Huge coefficients that cancel leave the deviance itself uncertain.
             if not ROUNDING * np.linalg.norm(np.abs(beta) @ magnitudes * wrong) < 1e-4:
                 break
-            step = _newton_step(signed, magnitudes, wrong, wrong * sigmoid(margins))
+            step = _newton_step(signed, magnitudes, margins, wrong)
             moves = step @ signed
-            if wrong @ moves < 1e-10 and np.abs(moves[wrong > 0]).max() < 0.01:
+            if _certifies(moves, wrong):
                 return Optimum(beta, deviance, steps)
+            if wrong @ moves < 1e-10:
+                # Leaving rows out can only lower the optimum, and these add nothing to the deviance.
+                rest = wrong * (wrong > 1e-10 / len(wrong))
+                if _certifies(_newton_step(signed, magnitudes, margins, rest) @ signed, rest):
+                    return Optimum(beta, deviance, steps)
             if not (length := _best_length(margins, moves)):
                 break
             beta = beta + length * step
     raise ConvergenceError(f"A fit of {len(start):,} coefficients")
+
+
+def _certifies(moves: np.ndarray, wrong: np.ndarray) -> bool:
+    return bool(wrong @ moves < 1e-10 and np.abs(moves[wrong > 0]).max() < 0.01)
 
 
 def _deviance(margins: np.ndarray) -> float:
@@ -60,10 +69,10 @@ def _wrong(margins: np.ndarray) -> np.ndarray:
 
 
 def _newton_step(
-    signed: np.ndarray, magnitudes: np.ndarray, wrong: np.ndarray, weight: np.ndarray
+    signed: np.ndarray, magnitudes: np.ndarray, margins: np.ndarray, wrong: np.ndarray
 ) -> np.ndarray:
     """The step, less any flat direction along which the gradient is mere rounding."""
-    factor = triangle_of(signed * np.sqrt(weight))
+    factor = triangle_of(signed * np.sqrt(wrong * sigmoid(margins)))
     lengths = np.linalg.norm(factor, axis=1)
     lengths[lengths < 1e-100] = 1
     axes, spread, _ = np.linalg.svd(factor / lengths[:, None])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fewfit.assess import comparison, roc, variables
-from fewfit.assess.held_out import fold_ranks, mean_metrics
+from fewfit.assess.held_out import mean_metrics
 from fewfit.assess.uncertainty import Interval, units_of
 from fewfit.errors import FewfitError
 from fewfit.files import Table, stacked, table_of
@@ -71,7 +71,7 @@ def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
         "best": verdict.best,
         "tied": verdict.tied,
         "found_signal": bool(verdict.with_signal),
-        "text": wording.recommendation(verdict, summary),
+        "text": wording.recommendation(verdict, summary, split.train.groups),
     }
     summary["warnings"] += [
         f"{verdict.recommended}: {each}" for each in methods[verdict.recommended]["warnings"]
@@ -152,8 +152,10 @@ def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Ver
         )
         errors[name] = method["loss_error"] = estimates[loss].error
         # Ranks have more power on small tables, and the loss for an effect on few rows.
-        ranks, gain = fold_ranks(predictions), baseline - estimates[loss]
-        p_values[name] = min(scored.rank_p_value(ranks), gain.p_value(1e-9 * baseline.value))
+        ranks = scored.ranks(predictions, evidence.out_of_fold(None))
+        p_values[name] = min(
+            scored.rank_p_value(ranks), scored.loss_p_value(estimates[loss], baseline)
+        )
         joint_ranks = joint_ranks + ranks
         picked = [fit.terms for fit in evidence.runs[name].resamples]
         shares[name], method["stability"] = comparison.stability(method["terms"], picked)

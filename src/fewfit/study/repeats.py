@@ -3,59 +3,66 @@
 import numpy as np
 import pandas as pd
 
+from fewfit.dataset import Schema
+from fewfit.intake import Observations, is_headed_id
+from fewfit.study.config import StudyConfig
+
 # Below this share of the test rows, repeats cannot flatter a result by much.
 LEAST_SHARE = 0.05
 
 
 def repeat_warnings(
-    frame: pd.DataFrame,
-    y: np.ndarray,
-    trains: np.ndarray,
-    subjects: list[str],
-    variables: list[str],
+    rows: Observations, trains: np.ndarray, schema: Schema, config: StudyConfig
 ) -> list[str]:
-    """`subjects` are the columns that say whom a row is about."""
-    what = "test rows"
-    if trains.all():  # a fold stands in for them
-        trains, what = np.random.default_rng(0).random(len(y)) < 0.9, "held-out rows"
-    if trains.all():
-        return []
-    for name in subjects:
-        codes = pd.factorize(frame[name])[0]
-        share = (np.isin(codes[~trains], codes[trains]) & (codes[~trains] >= 0)).mean()
-        if share >= LEAST_SHARE:
-            return [
-                f"{share:.0%} of the {what} share their '{name}' with a training row, which flatters "
-                f'the results. Keep them together: split.kind=group "split.column={name}".'
-            ]
-    if (share := _copied_share(frame[variables], y, trains)) >= LEAST_SHARE:
-        return [
-            f"{share:.0%} of the {what} are copies of a training row, which flatters the results. "
-            "Remove the copies, or keep them together with split.kind=group and a split.column."
-        ]
+    """Check the test rows and then, where folds are drawn at random, a fold of the training rows."""
+    frame, subjects = rows.frame, schema.identifiers[:1]
+    if not config.data.id:  # a column such as region_id names a category, not a subject
+        many = max(20, len(frame) / 20)
+        subjects = [name for name in frame if is_headed_id(name) and frame[name].nunique() > many]
+    parts = {"test rows": (np.arange(len(frame)), trains)}
+    if config.resampling.kind != "none" and config.split.column is None:
+        fitted = np.random.default_rng(0).random(trains.sum()) < 0.8
+        parts["held-out rows"] = trains.nonzero()[0], fitted
+    # Rows with different declared ids are different subjects, however alike.
+    variables = [] if config.data.id else schema.names
+    keys = _row_keys(frame, variables)
+    for what, (own, known) in parts.items():
+        if known.all() or not known.any():
+            continue
+        for name in subjects:
+            codes = pd.factorize(frame[name])[0][own]
+            share = (np.isin(codes[~known], codes[known]) & (codes[~known] >= 0)).mean()
+            if share >= LEAST_SHARE:
+                return [
+                    f"{share:.0%} of the {what} share their '{name}' with a training row, which flatters "
+                    f'the results. Keep them together: split.kind=group "split.column={name}".'
+                ]
+        # Rows of a few coarse variables are often alike by chance. Their targets then disagree, or
+        # they are alike about as often after each column is shuffled.
+        y = rows.y[own]
+        alike, agree = _matches(keys[own], y, known)
+        share = (alike & agree).mean()
+        if variables and share >= LEAST_SHARE:
+            at_random = 1 - ((np.unique(y, return_counts=True)[1] / len(y)) ** 2).sum()
+            shuffled, _ = _matches(_row_keys(frame, variables, shuffle=True)[own], y, known)
+            if (~agree[alike]).mean() <= at_random / 4 and share >= 2 * shuffled.mean():
+                return [
+                    f"{share:.0%} of the {what} are copies of a training row, which flatters the results. "
+                    "Remove the copies, or keep them together with split.kind=group and a split.column."
+                ]
     return []
 
 
-def _copied_share(frame: pd.DataFrame, y: np.ndarray, trains: np.ndarray) -> float:
-    """The share of test rows that copy a training row, or 0 if they may be alike by chance.
+def _row_keys(frame: pd.DataFrame, names: list[str], shuffle: bool = False) -> np.ndarray:
+    rng, keys = np.random.default_rng(0), np.zeros(len(frame), np.uint64)
+    for name in names:
+        hashes = pd.util.hash_pandas_object(frame[name], index=False).to_numpy()
+        keys = keys * np.uint64(1_000_003) + (rng.permutation(hashes) if shuffle else hashes)
+    return keys
 
-    Rows of a few coarse variables are often alike. They then repeat about as often after each
-    column is shuffled, or their targets disagree.
-    """
 
-    def matches(shuffle: bool) -> tuple[np.ndarray, np.ndarray]:
-        rng, keys = np.random.default_rng(0), np.zeros(len(y), np.uint64)
-        for _, column in frame.items():
-            hashes = pd.util.hash_pandas_object(column, index=False).to_numpy()
-            keys = keys * np.uint64(1_000_003) + (rng.permutation(hashes) if shuffle else hashes)
-        known, first = np.unique(keys[trains], return_index=True)
-        places = known.searchsorted(keys[~trains]) % len(known)
-        return known[places] == keys[~trains], y[trains][first[places]] == y[~trains]
-
-    alike, agree = matches(shuffle=False)
-    share = float((alike & agree).mean())
-    if share < LEAST_SHARE:
-        return 0.0
-    chance_of_disagreeing = 1 - ((np.unique(y, return_counts=True)[1] / len(y)) ** 2).sum()
-    by_chance = (~agree[alike]).mean() > chance_of_disagreeing / 4
-    return 0.0 if by_chance or share < 2 * matches(shuffle=True)[0].mean() else share
+def _matches(keys: np.ndarray, y: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each other row: whether a `known` one has its key, and whether that has its target too."""
+    seen, first = np.unique(keys[known], return_index=True)
+    places = seen.searchsorted(keys[~known]) % len(seen)
+    return seen[places] == keys[~known], y[known][first[places]] == y[~known]

@@ -8,8 +8,9 @@ from fewfit import columns, splits
 from fewfit.dataset import Dataset
 from fewfit.design import make_design
 from fewfit.errors import FewfitError
-from fewfit.intake import Observations, build_dataset, is_headed_id, learn_schema, notes_on_gaps
+from fewfit.intake import Observations, build_dataset, learn_schema, notes_on_gaps
 from fewfit.labels import find_columns, label_text
+from fewfit.strays import wild_cell_warnings
 from fewfit.study.config import SplitSettings, StudyConfig
 from fewfit.study.records import Split
 from fewfit.study.repeats import repeat_warnings
@@ -100,9 +101,7 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
         train_rows.frame[schema.identifiers[0]].iloc[kept].tolist() if schema.identifiers else []
     )
     row_names = np.array([label_text(name)[:40] for name in names], str)
-    warnings = design.warnings
-    if len(test) or count:
-        subjects = [name for name in schema.identifiers if is_headed_id(name)]
-        subjects = schema.identifiers[:1] if config.data.id else subjects
-        warnings += repeat_warnings(rows.frame, rows.y, trains, subjects, schema.names)
+    numbers = [name for name in schema.names if name not in train.levels]
+    warnings = wild_cell_warnings([train, test], numbers)
+    warnings += repeat_warnings(rows, trains, schema, config)
     return Split(train, test, design.encoding, row_names, notes, warnings)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from fewfit.assess.comparison import Verdict
 from fewfit.errors import listing
 
@@ -25,7 +27,11 @@ def _size(method: dict[str, Any]) -> str:
     return f"{count} variable{'s' * (count != 1)}"
 
 
-def recommendation(verdict: Verdict, summary: dict[str, Any]) -> str:
+def _loss(summary: dict[str, Any], name: str) -> float:
+    return float(summary["methods"][name]["resampled"][summary["loss"]])
+
+
+def recommendation(verdict: Verdict, summary: dict[str, Any], groups: np.ndarray | None) -> str:
     name, best, methods = verdict.recommended, verdict.best, summary["methods"]
     loss = {"log_loss": "log loss", "rmse": "RMSE"}[summary["loss"]]
     measure = f"out-of-fold {loss}" if summary["resamples"] else "training BIC"
@@ -38,8 +44,20 @@ def recommendation(verdict: Verdict, summary: dict[str, Any]) -> str:
             f"Nothing was found: no method {how}.",
             f"The saved model is {name} ({_size(methods[name])}), but do not rely on it.",
         ]
+        if groups is not None and (count := groups.max() + 1) < 10:
+            sentences.append(
+                f"With only {count} training groups, an effect between them can be missed."
+            )
+    elif summary["resamples"] and (own := _loss(summary, name)) > (
+        null := summary["intercept_alone"][summary["loss"]]
+    ):
+        sentences = [
+            f"There is signal, but do not rely on the predicted values: {name}, with {_size(methods[name])}, "
+            f"has a worse {measure} than the intercept alone ({own:.5g} against {null:.5g})."
+        ]
     elif name != best:
-        own, least = (methods[each]["resampled"][summary["loss"]] for each in (name, best))
+        own, least = _loss(summary, name), _loss(summary, best)
+        # Perfect fits tie whatever their ratio, since they differ by rounding alone.
         share = f"{own / least - 1:.1%}" if 1.0005 * least <= own <= 1.03 * least else "under 0.1%"
         sentences.append(
             f"It gives up {share} in {measure} beside {best}, which needs {_size(methods[best])} "
@@ -53,6 +71,9 @@ def recommendation(verdict: Verdict, summary: dict[str, Any]) -> str:
         sentences.append("It is the only method that ran.")
     else:
         sentences.append(f"It has the best {measure}, and no method ties with it.")
+    empty = [each for each, own in methods.items() if own.get("terms") == []]
+    if verdict.with_signal and summary["resamples"] and empty:
+        sentences.append(f"Methods that keep no variable ({listing(empty, 12)}) do not count.")
     if verdict.with_signal and name not in verdict.with_signal:
         sentences.append(
             f"The evidence is weak: unlike {listing(verdict.with_signal, 3)}, "
