@@ -82,7 +82,7 @@ def test_mlflow_gets_each_result_once_and_its_model_scores_raw_rows(here, monkey
             each.path for each in client.list_artifacts(logged_run.info.run_id)
         }
         (best,) = client.search_runs(["1"], "tags.recommended = 'true'")
-    monkeypatch.setattr(sys, "path", sys.path.copy())  # loading adds the model's copy of the source
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # loading adds the model's code folder
     monkeypatch.setenv("MLFLOW_TRACKING_URI", sqlite_uri(here / "mlflow.db"))
     model, raw = (
         mlflow.pyfunc.load_model(f"runs:/{best.info.run_id}/model"),

@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parent
 AFTER_SELECTION = (
     "api.py", "assess/", "cli.py", "comparison.py", "estimators.py", "report/", "tracking/",
     "pipeline/publish.py", "pipeline/project.py", "pipeline/scores.py", "pipeline/sweep",
-    "study/decide.py", "study/diagnose.py", "study/evaluate.py", "study/evidence.py",
+    "study/decide.py", "study/diagnose.py", "study/evaluate.py", "study/evidence.py", "study/judge.py",
     "study/wording.py",
 )  # fmt: skip
 

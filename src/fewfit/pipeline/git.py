@@ -6,12 +6,12 @@ import subprocess
 from pathlib import Path
 
 
-def git_agrees(folder: Path, *question: str | Path) -> bool:
-    return not subprocess.run(["git", *question], cwd=folder, capture_output=True).returncode
+def _status(folder: Path, *question: str | Path) -> int:
+    return subprocess.run(["git", *question], cwd=folder, capture_output=True).returncode
 
 
 def is_in_git(folder: Path, table: Path) -> bool:
-    return git_agrees(folder, "--literal-pathspecs", "ls-files", "--error-unmatch", "--", table)
+    return not _status(folder, "--literal-pathspecs", "ls-files", "--error-unmatch", "--", table)
 
 
 def keep_out_of_git(folder: Path, table: Path) -> str | None:
@@ -20,10 +20,7 @@ def keep_out_of_git(folder: Path, table: Path) -> str | None:
     if not shutil.which("git") or not path.is_file() or is_in_git(folder, table):
         return None
     # Status 1 means not ignored. Anything else means ignored, or outside any repository.
-    asked = subprocess.run(
-        ["git", "check-ignore", "-q", "--", path], cwd=folder, capture_output=True
-    )
-    if asked.returncode != 1:
+    if _status(folder, "check-ignore", "-q", "--", path) != 1:
         return None
     with path.with_name(".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n/" + re.sub(r"([\[\]*?\\ ])", r"\\\1", path.name) + "\n")

@@ -72,7 +72,7 @@ def check_dvc_outputs(folder: Path) -> None:
     inside = [f"{name}/{each}" for name in FOLDERS for each in files_in(folder / name)]
     # DVC restores earlier studies from its cache, so only names can be checked, not contents.
     own = {*_manifest(folder), *_written_by_dvc(folder)}
-    # Hidden files are half-written ones of fewfit's, or a file manager's.
+    # Hidden files are a file manager's, or half-written ones of format 1.
     strays = [name for name in [*FILES, *inside] if name not in own and "/." not in name]
     if strays := [name for name in strays if (folder / name).exists()]:
         raise FewfitError(

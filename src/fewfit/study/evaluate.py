@@ -4,14 +4,12 @@ Test rows are only reported on. The verdict comes from the training rows alone.
 """
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fewfit.assess import comparison, roc, variables
-from fewfit.assess.held_out import mean_metrics
-from fewfit.assess.uncertainty import Interval, units_of
+from fewfit.assess.uncertainty import units_of
 from fewfit.errors import FewfitError
 from fewfit.files import Table, stacked, table_of
 from fewfit.inference import Inference
@@ -19,6 +17,7 @@ from fewfit.metrics import measure
 from fewfit.study import wording
 from fewfit.study.diagnose import diagnose
 from fewfit.study.evidence import Evidence, Predictions
+from fewfit.study.judge import by_variable, compare_resampled
 from fewfit.study.records import Findings
 
 
@@ -58,7 +57,7 @@ def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
     }
     findings = Findings(summary, tables)
     if evidence.held_out:
-        verdict = _compare_resampled(evidence, findings)
+        verdict = compare_resampled(evidence, findings)
     else:
         sizes = {name: len(selection.terms) for name, selection in evidence.selections.items()}
         bics = {name: methods[name]["fit"]["bic"] for name in sizes}
@@ -76,7 +75,7 @@ def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
     summary["warnings"] += [
         f"{verdict.recommended}: {each}" for each in methods[verdict.recommended]["warnings"]
     ]
-    tables["variables"] = _by_variable(summary["variables"], {
+    tables["variables"] = by_variable(summary["variables"], {
         name: dict.fromkeys(selection.terms, 1) for name, selection in evidence.selections.items()
     })  # fmt: skip
     if target.logistic:
@@ -127,70 +126,6 @@ def _histogram(y: np.ndarray, p: np.ndarray) -> Table:
     edges = np.linspace(0, 1, 21)
     negative, positive = (np.histogram(p[y == outcome], edges)[0] for outcome in (0, 1))
     return {"from": edges[:-1], "to": edges[1:], "negative": negative, "positive": positive}
-
-
-def _by_variable(names: list[str], values: dict[str, dict[str, Any]]) -> Table:
-    """A variable-by-method table, with the most often chosen variables first."""
-    ordered = sorted(names, key=lambda term: -sum(own.get(term, 0) for own in values.values()))
-    return {"Variable": ordered} | {
-        name: [own.get(term, 0) for term in ordered] for name, own in values.items()
-    }
-
-
-def _compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Verdict:
-    summary, scored = findings.summary, evidence.scored
-    methods, loss = summary["methods"], summary["loss"]
-    folds = {name: evidence.fold_metrics(name) for name in evidence.selections}
-    summary["intercept_alone"] = mean_metrics(evidence.fold_metrics(None))
-    baseline = scored.estimates(evidence.out_of_fold(None))[loss]
-    errors, p_values, shares, joint_ranks = {}, {}, {}, np.zeros(1)
-    for name, own in folds.items():
-        method, predictions = methods[name], evidence.out_of_fold(name)
-        estimates = scored.estimates(predictions)
-        method["resampled"], method["intervals"] = scored.summarise(
-            own, estimates, method["train"], method["fit"]["parameters"]
-        )
-        errors[name] = method["loss_error"] = estimates[loss].error
-        # Ranks have more power on small tables, and the loss for an effect on few rows.
-        ranks = scored.ranks(predictions, evidence.out_of_fold(None))
-        p_values[name] = min(
-            scored.rank_p_value(ranks), scored.loss_p_value(estimates[loss], baseline)
-        )
-        joint_ranks = joint_ranks + ranks
-        picked = [fit.terms for fit in evidence.runs[name].resamples]
-        shares[name], method["stability"] = comparison.stability(method["terms"], picked)
-    verdict = comparison.judge_resampled(
-        {name: methods[name]["resampled"][loss] for name in folds},
-        errors,
-        baseline.value,
-        {name: len(selection.terms) for name, selection in evidence.selections.items()},
-        comparison.methods_with_signal(scored.rank_p_value(joint_ranks), p_values),
-    )
-
-    # Estimates hold a value per row and metric, so only two methods' are kept at a time.
-    best, rows = scored.estimates(evidence.out_of_fold(verdict.best)), []
-    for name in folds:
-        method, estimates = methods[name], scored.estimates(evidence.out_of_fold(name))
-        for metric, (low, high) in method["intervals"].items():
-            mean = method["resampled"][metric]
-            lead = mean - methods[verdict.best]["resampled"][metric]
-            gap = Interval(lead, *replace(estimates[metric] - best[metric], value=lead).interval())
-            if metric == loss:
-                method["difference"] = vars(gap)
-            rows.append({
-                "method": name, "metric": metric, "mean": mean, "low": low, "high": high,
-                "minus_best": gap.mean, "minus_best_low": gap.low, "minus_best_high": gap.high,
-            })  # fmt: skip
-    findings.tables["resampled"] = table_of(rows)
-    findings.tables["folds"] = table_of(
-        [
-            {"method": name, "resample": i + 1, **fold}
-            for name, own in folds.items()
-            for i, fold in enumerate(own)
-        ]
-    )
-    findings.tables["selection_frequency"] = _by_variable(summary["variables"], shares)
-    return verdict
 
 
 def _add_roc(evidence: Evidence, predictions: Predictions, findings: Findings) -> None:

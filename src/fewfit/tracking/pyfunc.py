@@ -1,14 +1,18 @@
 """A model file as an MLflow pyfunc model. Saved models name this module, so it must not move."""
 
-import shutil
+import io
 import tempfile
 import warnings
+import zipfile
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from fewfit.fingerprint import PACKAGE
 from fewfit.model import load_model
+
+LOADER = Path(__file__).with_name("fewfit_loader.py")
 
 
 class RawRowScorer:
@@ -24,7 +28,17 @@ def _outputs(logistic: bool) -> list[str]:
 
 
 def _load_pyfunc(path: str) -> RawRowScorer:
+    """Models that 0.1.0 logged are loaded through this."""
     return RawRowScorer(path)
+
+
+@cache
+def _source_archive() -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(PACKAGE.rglob("*.py")):
+            archive.writestr(path.relative_to(PACKAGE.parent).as_posix(), path.read_bytes())
+    return content.getvalue()
 
 
 def save_pyfunc(model_file: Path, folder: Path) -> None:
@@ -42,20 +56,15 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
     libraries = ["numpy", "pandas", "pyarrow"]
     libraries += ["numba", "platformdirs"] * (model.column_weights is None)
     with warnings.catch_warnings(), tempfile.TemporaryDirectory() as aside:
-        # No index holds fewfit, so the model carries the source.
-        left_out = shutil.ignore_patterns("__pycache__", "template")
-        source = shutil.copytree(
-            PACKAGE, Path(aside, "fewfit"), ignore=left_out, copy_function=shutil.copyfile
-        )
-        for each in [source, *source.rglob("*/")]:
-            each.chmod(0o755)  # the installed package may be read-only
+        archive = Path(aside, "fewfit.zip")
+        archive.write_bytes(_source_archive())
         # An example would copy a customer's or patient's row into the store.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         mlflow.pyfunc.save_model(
             folder,
-            loader_module=__name__,
+            loader_module=LOADER.stem,
             data_path=str(model_file),
             signature=ModelSignature(inputs, Schema(outputs)),
-            code_paths=[str(source)],
+            code_paths=[str(LOADER), str(archive)],
             pip_requirements=[f"{name}=={version(name)}" for name in libraries],
         )
