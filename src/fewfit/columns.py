@@ -123,8 +123,13 @@ def as_time_ranks(series: pd.Series) -> np.ndarray:
     return ranks[0]
 
 
-def to_dataset(frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray) -> Dataset:
-    """Read the schema's variables from a frame, by name."""
+def to_dataset(
+    frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray, scoring: bool = False
+) -> Dataset:
+    """Read the schema's variables from a frame, by name.
+
+    A value without a logarithm is refused or, when `scoring`, gets minus infinity.
+    """
     dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     names = find_columns(schema.names, dtypes, "The model needs a variable")
     categorical = set(schema.categorical)
@@ -148,15 +153,16 @@ def to_dataset(frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray) -> 
         for index, variable in enumerate(schema.names):
             if variable not in categorical:
                 values[index, np.isin(values[index], codes)] = np.nan
-    for index, variable in enumerate(schema.names):
-        if variable in schema.logged:
-            if (faulty := values[index] <= 0).any():
-                cells = cells_at(frame[names[index]], faulty, row_numbers)
-                raise FewfitError(f"data.log: '{variable}' has no logarithm in {cells}.")
-            values[index] = np.log(values[index])
     if (huge := ((values > MOST_VALUE) | (values < -MOST_VALUE)).any(axis=1)).any():
         index = int(huge.argmax())
         refuse_huge(frame[names[index]], values[index], row_numbers)
+    for index, variable in enumerate(schema.names):
+        if variable in schema.logged:
+            if not scoring and (faulty := values[index] <= 0).any():
+                cells = cells_at(frame[names[index]], faulty, row_numbers)
+                raise FewfitError(f"data.log: '{variable}' has no logarithm in {cells}.")
+            with np.errstate(divide="ignore"):
+                values[index] = np.log(np.maximum(values[index], 0))
     return Dataset(schema, values, levels, row_numbers)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from fewfit.errors import FewfitError, suggestion
+from fewfit.errors import FewfitError, listing, suggestion
 
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]0*)?|\d*\.\d+)")
 
@@ -28,12 +28,17 @@ def label_order(key: str) -> tuple[int, float, str]:
 def find_columns(wanted: Iterable[str], names: Iterable[str], setting: str) -> list[str]:
     """Match names as typed to the table's own, forgiving letter case and padding."""
     exact = dict.fromkeys(names)
-    found = []
+    found, absent = [], []
     for name in wanted:
         near = [name] if name in exact else [n for n in exact if label_key(n) == label_key(name)]
-        if len(near) != 1:
-            raise FewfitError(
-                f"{setting}: the table has no column '{name}'. {suggestion(name, exact)}"
-            )
-        found.append(near[0])
+        if len(near) == 1:
+            found += near
+        else:
+            absent.append(name)
+    if absent:
+        hint = suggestion(absent[0], exact)
+        names_shown = listing((f"'{name}'" for name in absent), 50)
+        raise FewfitError(
+            f"{setting}: the table has no column{'s' * (len(absent) > 1)} {names_shown}. {hint}"
+        )
     return found

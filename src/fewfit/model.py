@@ -1,5 +1,6 @@
 """A fitted model: it predicts from a raw frame, and is saved as versioned JSON."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
@@ -58,19 +59,27 @@ class Model:
 
     def predict(self, frame: "pd.DataFrame") -> np.ndarray:
         """The probability of the positive class, or the predicted value, for each row."""
-        return self.predict_rows(self._read(frame))
+        return self.predict_rows(self._read(frame)[0])
 
     def score(self, frame: "pd.DataFrame", keep: Sequence[str] = ()) -> "pd.DataFrame":
         """The identifiers and `keep`, then `probability` and `decision` or `prediction`, then any `flags`."""
         import pandas as pd
 
-        dataset = self._read(frame)
+        dataset, doubts = self._read(frame)
         predictions = self.predict_rows(dataset)
         wanted = {
             label_key(name)
             for name in [*self.schema.identifiers, *find_columns(keep, map(str, frame), "--keep")]
         }
         scores = frame[[name for name in frame.columns if label_key(name) in wanted]].copy()
+        outputs = ["probability", "decision"] if self.target.logistic else ["prediction"]
+        for name in {*outputs, "flags"}.intersection(scores.columns):
+            free = next(
+                each
+                for count in itertools.count(1)
+                if (each := "input " * count + name) not in scores
+            )
+            scores = scores.rename(columns={name: free})
         if self.target.logistic:
             classes = pd.array([self.target.negative, self.target.positive], "str")
             scores["probability"] = predictions
@@ -78,7 +87,7 @@ class Model:
         else:
             scores["prediction"] = predictions
         flags = None
-        for reason, rows in self.encoding.flags(dataset):
+        for reason, rows in itertools.chain(doubts, self.encoding.flags(dataset)):
             if rows.any():
                 flags = np.full(len(frame), "", object) if flags is None else flags
                 flags[rows] = [
@@ -88,11 +97,20 @@ class Model:
             scores["flags"] = flags
         return scores
 
-    def _read(self, frame: "pd.DataFrame") -> Dataset:
+    def _read(self, frame: "pd.DataFrame") -> tuple[Dataset, list[tuple[str, np.ndarray]]]:
+        """The rows, and reasons to doubt some that only reading shows."""
         from fewfit.columns import to_dataset, with_text_names  # they import pandas
 
         frame = with_text_names(frame)
-        return to_dataset(frame, self.schema, np.arange(1, len(frame) + 1))
+        dataset = to_dataset(frame, self.schema, np.arange(1, len(frame) + 1), scoring=True)
+        doubts = []
+        for name in self.schema.logged:
+            values = dataset.values[self.schema.names.index(name)]
+            doubts.append(
+                (f"{name}: no logarithm, scored as the lowest training value", values == -np.inf)
+            )
+            values[doubts[-1][1]] = self.encoding.variables[self.terms.index(name)].range[0]
+        return dataset, doubts
 
     def feature_block(self, columns: np.ndarray) -> np.ndarray:
         """The features of an encoded block of rows, after its intercept."""
