@@ -78,7 +78,8 @@ def run_job(values: dict[str, Any]) -> None:
         job["tracking"] = config.tracking.model_dump()
     except (FewfitError, FileNotFoundError) as error:
         job["error"] = str(error)
-    # hydra.sweep.dir may put the results anywhere, so each job reports to the sweep's folder.
+    write_json(folder / "job.json", job)
+    # hydra.sweep.dir may put the results anywhere, so each job also reports to the sweep's folder.
     job["folder"] = os.path.relpath(folder)
     write_json(SWEEPS / os.environ["FEWFIT_SWEEP"] / JOBS / f"{job['number']}.json", job)
     state = f"failed: {job['error']}" if "error" in job else "reused" if job["reused"] else "done"
