@@ -74,3 +74,8 @@ class Dataset:
 def spread_rows(rows: int, most: int) -> np.ndarray:
     """Up to `most` row positions, evenly spaced."""
     return np.linspace(0, rows - 1, min(rows, most)).astype(int)
+
+
+def renumbered(codes: np.ndarray) -> np.ndarray:
+    """Whole numbers from 0 up, in the same order but with no unused ones between. It needs no sort."""
+    return (np.bincount(codes) > 0).cumsum()[codes] - 1

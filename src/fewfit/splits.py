@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewfit.dataset import Dataset
+from fewfit.dataset import Dataset, renumbered
 from fewfit.engine.folds import Folds
 from fewfit.errors import NotApplicableError
 
@@ -49,7 +49,7 @@ def make_folds(dataset: Dataset, rows: np.ndarray, count: int, rng: np.random.Ge
     if dataset.times is not None:
         return _time_folds(y, logistic, dataset.times[rows], count)
     names = rows if dataset.groups is None else dataset.groups[rows]
-    units = (np.bincount(names) > 0).cumsum()[names] - 1
+    units = renumbered(names)
     sizes, strata = _describe_units(y, logistic, units)
     supply = min((strata > 0).sum(), (strata < 2).sum()) if logistic else len(sizes)
     if supply < 2:

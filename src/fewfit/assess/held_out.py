@@ -10,7 +10,7 @@ from scipy import special
 
 from fewfit.assess.roc import placements
 from fewfit.assess.uncertainty import Estimate, auc_estimate, units_of
-from fewfit.dataset import Dataset
+from fewfit.dataset import Dataset, renumbered
 from fewfit.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 
 COUNTS = ("tn", "fp", "fn", "tp")
@@ -42,7 +42,7 @@ class HeldOut:
     @cached_property
     def _scored(self) -> np.ndarray:
         """Each scored row's number among the different ones. A row may be held out many times."""
-        return (np.bincount(self._rows) > 0).cumsum()[self._rows] - 1
+        return renumbered(self._rows)
 
     @cached_property
     def _repeats(self) -> float:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fewfit.dataset import Dataset
+from fewfit.dataset import Dataset, renumbered
 
 # Rows that are close in time may be alike, so they count in this many consecutive blocks.
 TIME_BLOCKS = 10
@@ -27,14 +27,7 @@ def units_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray | None:
         names = dataset.groups[rows]
     else:
         return None
-    return (np.bincount(names) > 0).cumsum()[names] - 1
-
-
-@dataclass(frozen=True)
-class Interval:
-    mean: float
-    low: float
-    high: float
+    return renumbered(names)
 
 
 @dataclass(frozen=True, eq=False)

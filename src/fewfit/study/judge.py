@@ -7,7 +7,6 @@ import numpy as np
 
 from fewfit.assess import comparison
 from fewfit.assess.held_out import mean_metrics
-from fewfit.assess.uncertainty import Interval
 from fewfit.files import Table, table_of
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Findings
@@ -71,11 +70,11 @@ def _beside_the_best(evidence: Evidence, summary: dict[str, Any], best_name: str
         for metric, (low, high) in method["intervals"].items():
             mean = method["resampled"][metric]
             lead = mean - methods[best_name]["resampled"][metric]
-            gap = Interval(lead, *replace(estimates[metric] - best[metric], value=lead).interval())
+            least, most = replace(estimates[metric] - best[metric], value=lead).interval()
             if metric == loss:
-                method["difference"] = vars(gap)
+                method["difference"] = {"mean": lead, "low": least, "high": most}
             rows.append({
                 "method": name, "metric": metric, "mean": mean, "low": low, "high": high,
-                "minus_best": gap.mean, "minus_best_low": gap.low, "minus_best_high": gap.high,
+                "minus_best": lead, "minus_best_low": least, "minus_best_high": most,
             })  # fmt: skip
     return table_of(rows)
