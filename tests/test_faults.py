@@ -2,11 +2,9 @@
 
 import resource
 import shutil
-import signal
-import sqlite3
 from pathlib import Path
 
-from processes import LOAN, fewfit, finished, logged, run, started, stop, summary, wait_until
+from processes import LOAN, fewfit, finished, logged, run, started, summary
 from support import ROOT
 
 from fewfit.tracking.store import Store
@@ -14,19 +12,15 @@ from fewfit.tracking.store import Store
 QUICK = ["run=[forward,lasso]", "resampling.folds=2"]
 
 
-def runs_so_far():
-    try:
-        return logged() if Path("mlflow.db").exists() else []
-    except sqlite3.OperationalError:
-        return []
+def cut_off(*command, **tear):
+    with started(*command, env={"PYTHONPATH": str(ROOT / "tests/tear"), **tear}) as process:
+        assert process.wait(200) != 0
 
 
 def cut_off_while_writing(*command, within, by="kill"):
     """Run a command whose process `within` dies in mid-write. No result may be left torn."""
-    tear = {"PYTHONPATH": str(ROOT / "tests/tear"), "TEAR": within, "TEAR_BY": by}
     before = torn_files()
-    with started(*command, env=tear) as process:
-        assert process.wait(200) != 0
+    cut_off(*command, TEAR=within, TEAR_BY=by)
     new = torn_files() - before
     assert len(new) == 1 or by == "Ctrl-C"  # which leaves time to tidy up
     assert all(path.name.endswith(".partial") for path in new)
@@ -53,11 +47,10 @@ def test_every_stage_survives_being_cut_off(here):
         by = "Ctrl-C" if script in ("split.py", "cutoff.py") else "kill"
         cut_off_while_writing("dvc", "repro", within=script, by=by)
     # While the store is being built, and again while a run is half logged.
-    for moment in (Path(".fewfit/new.db").exists, runs_so_far):
-        with started("dvc", "repro") as process:
-            wait_until(moment)
-            stop(process, signal.SIGKILL)
-    assert logged() != finished("forward", "lasso")
+    cut_off("dvc", "repro", TEAR="track.py", TEAR_IN="new.db")
+    assert not Path("mlflow.db").exists()
+    cut_off("dvc", "repro", TEAR="track.py", TEAR_IN="mlartifacts")
+    assert "RUNNING" in dict(logged()).values()
     run("dvc", "repro")
     assert logged() == finished("forward", "lasso")
     fewfit(

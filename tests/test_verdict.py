@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from real_tables import raw
+from scipy import special, stats
 from support import study, synthetic
 from verdicts import covers, draw, finds_signal
 
@@ -106,6 +107,13 @@ def test_copies_within_groups_do_not_narrow_the_test_auc():
     assert copied["variance"] == pytest.approx(once["variance"], rel=0.01)
 
 
+def test_the_test_auc_of_a_few_events_is_covered():
+    rng, y = np.random.default_rng(0), np.repeat([1.0, 0.0], [15, 150])
+    true = special.ndtr(1.5 / np.sqrt(2))
+    found = [roc.auc_interval(roc.placements(y, rng.normal(1.5 * y))) for _ in range(400)]
+    assert 0.94 <= np.mean([each["low"] <= true <= each["high"] for each in found]) <= 0.99
+
+
 def warnings_of(frame, **settings):
     return fewfit.compare(
         frame, "y", run=["full"], **{"resampling": {"folds": 2}} | settings
@@ -132,6 +140,16 @@ def test_copied_rows_are_warned_of_but_rows_alike_by_chance_are_not(logistic):
     assert "split.kind=group" in warning
     coarse = synthetic(0, logistic=logistic, rows=600).round()
     assert not warnings_of(coarse[["x0", "x1", "x2", "x3", "y"]])
+
+
+def test_copies_are_found_under_new_ids_but_common_profiles_are_no_copies():
+    biopsies = raw("MASS/biopsy").drop(columns="ID").rename(columns={"class": "y"})
+    assert biopsies.duplicated().mean() > 0.3
+    assert "copies" not in str(warnings_of(biopsies, positive="malignant"))
+    oversampled = pd.concat([biopsies, biopsies[biopsies["y"] == "malignant"]])
+    oversampled["row"] = np.arange(len(oversampled))
+    warnings = warnings_of(oversampled, positive="malignant", data={"id": "row"})
+    assert "are copies of a training row" in str(warnings)
 
 
 @pytest.mark.parametrize("logistic", [True, False])

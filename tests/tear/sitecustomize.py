@@ -1,4 +1,6 @@
-"""On PYTHONPATH, this ends the process whose command holds TEAR seven bytes into its first result."""
+"""On PYTHONPATH, this ends the process whose command holds TEAR, seven bytes into the first file
+that it writes whose path holds TEAR_IN.
+"""
 
 import os
 import resource
@@ -7,7 +9,8 @@ import sys
 
 
 def tear_the_next_write(event, arguments):
-    if event == "open" and "results" in str(arguments[0]) and arguments[2] & os.O_WRONLY:
+    place = os.environ.get("TEAR_IN", "results")
+    if event == "open" and place in str(arguments[0]) and arguments[2] & os.O_WRONLY:
         interrupt = os.environ.get("TEAR_BY") == "Ctrl-C"
         handler = (lambda *_: os.killpg(0, signal.SIGINT)) if interrupt else signal.SIG_DFL
         signal.signal(signal.SIGXFSZ, handler)

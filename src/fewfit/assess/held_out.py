@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from fewfit.assess.roc import placements
-from fewfit.assess.uncertainty import Estimate, auc_estimate, units_of
+from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, units_of
 from fewfit.dataset import Dataset, renumbered
 from fewfit.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 
@@ -151,7 +151,9 @@ class HeldOut:
             own = estimates[name]
             excess = float(np.nan_to_num(own.value - training[name])) / (self.overfit + 1)
             centred = replace(own, value=own.value - excess * (self.overfit - 1))
-            ends = centred.interval(name, further_error=2 * excess / math.sqrt(size))
+            # The losses feel all of that chi-square's variance; ranks and shares about half of it.
+            spread = 2 * excess * math.sqrt((1 + (name in LOSSES)) / size)
+            ends = centred.interval(name, further_error=spread)
             intervals[name] = [min(ends[0], means[name]), max(ends[1], means[name])]
         return means, intervals
 

@@ -1,6 +1,7 @@
 """ROC curves, and DeLong's intervals and paired test for the area under them (Biometrics 1988).
 
-Rows in groups, or close in time, get Obuchowski's variance for clusters (Biometrics 1997).
+Rows in groups, or close in time, get Obuchowski's variance for clusters (Biometrics 1997). A few
+events tell little of either variance, so the interval then holds Newcombe's too, which assumes one.
 """
 
 import math
@@ -14,6 +15,8 @@ from fewfit.files import Table
 from fewfit.metrics import Metrics, Ranking
 
 POINTS_KEPT = 150
+# With fewer rows than this in a class, DeLong's interval covers under 92% of the time.
+FEW_ROWS = 30
 Placements = tuple[np.ndarray, np.ndarray]
 
 
@@ -46,6 +49,15 @@ def _clustered(shares: Placements, units: Placements) -> Estimate:
     return auc_estimate(float(shares[0].mean()), positive + negative, min(map(len, shares)))
 
 
+def _score_interval(auc: float, positives: int, negatives: int) -> tuple[float, float]:
+    """The true values within 1.96 standard errors of `auc`, by Hanley and McNeil's variance at each."""
+    true = np.linspace(0, 1, 100_001)
+    spread = ((positives + negatives) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    variances = true * (1 - true) * (1 + spread) / (positives * negatives)
+    inside = true[(true - auc) ** 2 <= 1.96**2 * variances]
+    return float(inside.min(initial=auc)), float(inside.max(initial=auc))
+
+
 def auc_interval(shares: Placements, units: Placements | None = None) -> Metrics:
     """`units` numbers the clusters of the positive and of the negative rows."""
     if units is None:
@@ -55,6 +67,9 @@ def auc_interval(shares: Placements, units: Placements | None = None) -> Metrics
     else:
         found = _clustered(shares, units)
         auc, variance, (low, high) = found.value, found.error**2, found.interval("auc")
+    if min(map(len, shares)) < FEW_ROWS:
+        ends = _score_interval(auc, *map(len, shares))
+        low, high = min(ends[0], low), max(ends[1], high)
     return {"auc": auc, "variance": variance, "low": low, "high": high}
 
 

@@ -1,7 +1,11 @@
 """Test rows that the training rows have given away: the same subject, or the very same row."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import numpy as np
 import pandas as pd
+from pandas.util import hash_array
 
 from fewfit.dataset import Schema
 from fewfit.intake import Observations, is_headed_id
@@ -23,9 +27,10 @@ def repeat_warnings(
     if config.resampling.kind != "none" and config.split.column is None:
         fitted = np.random.default_rng(0).random(trains.sum()) < 0.8
         parts["held-out rows"] = trains.nonzero()[0], fitted
-    # Rows with different declared ids are different subjects, however alike.
-    variables = [] if config.data.id else schema.names
-    keys = _row_keys(frame, variables)
+    cells = [pd.factorize(frame[name], use_na_sentinel=False)[0] for name in schema.names]
+    keys = _row_keys(cells)
+    distinct = np.unique(keys, return_index=True)[1]
+    commonness = sum(np.log(np.bincount(own[distinct])[own]) for own in cells)
     for what, (own, known) in parts.items():
         if known.all() or not known.any():
             continue
@@ -37,14 +42,15 @@ def repeat_warnings(
                     f"{share:.0%} of the {what} share their '{name}' with a training row, which flatters "
                     f'the results. Keep them together: split.kind=group "split.column={name}".'
                 ]
-        # Rows of a few coarse variables are often alike by chance. Their targets then disagree, or
-        # they are alike about as often after each column is shuffled.
-        y = rows.y[own]
+        # Rows of a few coarse variables are often alike by chance. Those are the rows of common
+        # values, or their targets disagree, or as many are alike after each column is shuffled.
+        y, usual = rows.y[own], np.asarray(commonness)[own][~known]
         alike, agree = _matches(keys[own], y, known)
         share = (alike & agree).mean()
-        if variables and share >= LEAST_SHARE:
+        if min(share, (alike & agree)[usual <= np.median(usual)].mean()) >= LEAST_SHARE:
             at_random = 1 - ((np.unique(y, return_counts=True)[1] / len(y)) ** 2).sum()
-            shuffled, _ = _matches(_row_keys(frame, variables, shuffle=True)[own], y, known)
+            mixed = map(np.random.default_rng(0).permutation, cells)
+            shuffled, _ = _matches(_row_keys(mixed)[own], y, known)
             if (~agree[alike]).mean() <= at_random / 4 and share >= 2 * shuffled.mean():
                 return [
                     f"{share:.0%} of the {what} are copies of a training row, which flatters the results. "
@@ -53,12 +59,8 @@ def repeat_warnings(
     return []
 
 
-def _row_keys(frame: pd.DataFrame, names: list[str], shuffle: bool = False) -> np.ndarray:
-    rng, keys = np.random.default_rng(0), np.zeros(len(frame), np.uint64)
-    for name in names:
-        hashes = pd.util.hash_pandas_object(frame[name], index=False).to_numpy()
-        keys = keys * np.uint64(1_000_003) + (rng.permutation(hashes) if shuffle else hashes)
-    return keys
+def _row_keys(cells: Iterable[np.ndarray]) -> np.ndarray:
+    return reduce(lambda keys, own: keys * np.uint64(1_000_003) + own, map(hash_array, cells))
 
 
 def _matches(keys: np.ndarray, y: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
