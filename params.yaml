@@ -3,21 +3,21 @@
 seed: 123                     # Decides the split, the resamples and every random search.
 
 data:
-  path: data/personal_loan.csv  # The table: CSV, TSV, gzip, Excel or Parquet.
+  path: data/personal_loan.csv  # The table: CSV, Excel, Parquet, SPSS, Stata or SAS.
   target: Personal Loan       # The column to predict. Two values mean logistic regression.
   positive: '1'               # The class whose probability is modelled.
   categorical: []             # Numeric codes to treat as categories. Text always is.
-  numeric: []                 # Columns to keep as numbers even if they look like identifiers.
+  numeric: []                 # Columns to keep as numbers even if they look like identifiers, dates or codes.
   exclude: [ID, ZIP Code]     # Columns to leave out.
   force: []                   # Variables that every model keeps.
   log: []                     # Variables to replace by their natural logarithm.
   id: null                    # The column that names each row.
   drop_rows: []               # Rows to leave out, by their value in the id column.
-  missing: []                 # More codes for a missing value, such as -999.
+  missing: []                 # More codes for a missing value: [-999] for all columns, or {smoker: [9]} for some.
   incomplete: fill            # Rows with a missing variable: fill or drop.
-  sheet: null                 # The Excel sheet, if not the first.
+  sheet: null                 # The Excel sheet. Unset: the first visible one that has the target.
   encoding: null              # The character encoding, if detection fails.
-  decimal: null               # The decimal mark, if the file leaves it ambiguous.
+  decimal: null               # The decimal mark. Unset: as the file shows it.
 
 split:
   kind: head                  # random (stratified), head, group, time, rows, or none to train on every row.

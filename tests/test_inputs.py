@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from files_as_saved import read
 from processes import fewfit as command
 from support import study, synthetic
 
@@ -22,11 +23,6 @@ KOREAN = pd.DataFrame(
 )
 CSV = CLEAN.to_csv(index=False)
 EUROPEAN = CLEAN.to_csv(index=False, sep=";", decimal=",")
-
-
-def read(tmp_path, content, name="table.csv", **options):
-    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return fewfit.read_table(tmp_path / name, **options)
 
 
 FORMS = {
@@ -117,7 +113,7 @@ def test_percentages_missing_marks_and_codes(tmp_path):
 @pytest.mark.parametrize(("separator", "mark"), [("\t", ","), (";", ".")])
 def test_an_ambiguous_mark_is_refused_until_something_settles_it(separator, mark, tmp_path):
     text = f"x|y\n1{mark}234|1\n2{mark}500|5\n7{mark}125|3\n3{mark}000|9\n".replace("|", separator)
-    with pytest.raises(FewfitError, match=r"In 'x', row 1 .* data\.decimal"):
+    with pytest.raises(FewfitError, match=r"'x' could .* row 1 .* data\.decimal"):
         fewfit.select(read(tmp_path, text), "y", "full")
     assert read(tmp_path, text, decimal=mark)["x"][0] == 1.234
     other = "." if mark == "," else ","

@@ -6,8 +6,8 @@ import pytest
 from support import ROOT, study, synthetic
 
 import fewfit
+from fewfit.data.observations import observe, read_data
 from fewfit.design import make_design
-from fewfit.intake import observe
 from fewfit.methods import DEFAULT_METHODS
 from fewfit.pipeline.template import params_text, preset_config, presets
 from fewfit.study import workers
@@ -15,7 +15,6 @@ from fewfit.study.config import study_config
 from fewfit.study.resampling import resamples
 from fewfit.study.split import split_rows
 from fewfit.study.whole import run_study
-from fewfit.tables import read_data
 
 QUICK = {"ga": {"generations": 8, "popsize": 16}, "isomap": {"max_rows": 60}}
 

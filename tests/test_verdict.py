@@ -11,7 +11,7 @@ from verdicts import covers, draw, finds_signal
 import fewfit
 from fewfit.assess import comparison, roc
 from fewfit.assess.held_out import HeldOut
-from fewfit.dataset import Dataset, Schema, Target
+from fewfit.data.dataset import Dataset, Schema, Target
 from fewfit.metrics import measure
 
 QUICK = {"run": ["forward", "ridge"], "resampling": {"folds": 5}}

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from fewfit.errors import FewfitError
     from fewfit.estimators import FewfitClassifier, FewfitRegressor, FewfitSelector
     from fewfit.model import Model, load_model
+    from fewfit.reading.tables import read_table
     from fewfit.selection import Selection
-    from fewfit.tables import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,7 +35,7 @@ _MODULE_OF = {
     "Selection": "selection",
     "compare": "api",
     "load_model": "model",
-    "read_table": "tables",
+    "read_table": "reading.tables",
     "select": "api",
 }
 

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fewfit.columns import with_text_names
+from fewfit.data.columns import with_text_names
+from fewfit.data.intake import build_dataset, learn_schema
+from fewfit.data.observations import Observations, observe
+from fewfit.data.options import DataSettings
+from fewfit.data.strays import wild_cell_warnings
 from fewfit.design import make_design
-from fewfit.intake import Observations, build_dataset, learn_schema, notes_on_gaps, observe
 from fewfit.methods import MethodOptions, options_for
 from fewfit.methods._run import run_method
 from fewfit.selection import Selection
-from fewfit.settings import DataSettings, validated
-from fewfit.strays import wild_cell_warnings
+from fewfit.settings import validated
 
 if TYPE_CHECKING:
     from fewfit.comparison import Comparison
@@ -66,13 +68,13 @@ def select_from(rows: Observations, method: str, seed: int, options: dict[str, A
     """`select`, for rows whose target is already read."""
     data, method_options = _settings(method, options)
     schema, notes = learn_schema(rows, data)
-    train, _ = build_dataset(rows, schema, data)
+    train, _, about_cells = build_dataset(rows, schema, data)
     design = make_design(train)
     found = run_method(method, method_options, design, seed)
     notes = [
         *rows.notes,
         *notes,
-        *notes_on_gaps(rows, train, "training"),
+        *about_cells,
         *design.notes,
         *found.notes,
     ]
@@ -117,6 +119,7 @@ def compare(
     }
     config = study_config({"data": data}, settings)
     frame = with_text_names(frame)
-    cells = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    hashable = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind == "O"})
+    cells = pd.util.hash_pandas_object(hashable, index=False).to_numpy()
     data_hash = hashlib.sha256(repr(frame.columns.tolist()).encode() + cells.tobytes()).hexdigest()
     return Comparison(*run_study(frame, config, data_hash, progress=True))

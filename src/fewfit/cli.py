@@ -70,7 +70,7 @@ def _config(
     "--out", type=FOLDER, default="results", show_default=True, help="The folder for the results."
 )
 def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> None:
-    """Run the whole study on TABLE (CSV, Excel or Parquet).
+    """Run the whole study on TABLE (CSV, Excel, Parquet, SPSS, Stata or SAS).
 
     \b
     KEY=VALUE changes any setting of params.yaml. For example:
@@ -78,11 +78,11 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
       fewfit run loans.csv --target default "run=[forward,lasso]" cutoff.cost_fn=5
     """
     config = _config({}, table, settings, columns)
+    from fewfit.data.observations import read_data
     from fewfit.files import file_digest
     from fewfit.pipeline.ownership import FILES, check_free, locked
     from fewfit.pipeline.publish import publish
     from fewfit.study.whole import run_study
-    from fewfit.tables import read_data
     from fewfit.tracking import Study, track
 
     check_free(out, [*FILES, *(f"models/{name}.json" for name in config.run)])
@@ -151,25 +151,25 @@ def use(study: str) -> None:
 @click.option(
     "--keep", multiple=True, metavar="NAME", help="Copy another column to the scores. Repeatable."
 )
-@click.option("--sheet", help="The Excel sheet, if not the first.")
+@click.option("--sheet", help="The Excel sheet. Unset: the first visible one with the variables.")
 @click.option("--encoding", help="The character encoding, if detection fails.")
 @click.option(
     "--decimal",
     type=click.Choice([".", ","]),
-    help="The decimal mark, if the file leaves it ambiguous.",
+    help="The decimal mark. Unset: as the file shows it.",
 )
 def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **reading: Any) -> None:
     """Score the rows of TABLE with MODEL, such as results/models/recommended.json."""
     from fewfit.model import load_model
     from fewfit.pipeline.scores import check_destination, write_scores
-    from fewfit.tables import read_table
+    from fewfit.reading.tables import read_cells
 
     check_destination(out, [model, table])
     fitted = load_model(model)
-    frame = read_table(table, **reading)
-    scores = fitted.score(frame, keep)
+    numbers = [name for name in fitted.terms if name not in fitted.schema.categorical]
+    scores = fitted.score(read_cells(table, needs=fitted.terms, numeric=numbers, **reading), keep)
     write_scores(scores, out)
-    for note in frame.attrs.get("notes", []):
+    for note in scores.attrs["notes"]:
         click.echo(note)
     click.echo(f"Wrote {len(scores):,} row(s) to {out}: {fitted.target}.")
     if fitted.target.logistic:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.dataset import Dataset
+from fewfit.data.dataset import Dataset
+from fewfit.data.splits import make_folds
 from fewfit.encoding import RARE, Encoding, learn_encoding
 from fewfit.engine.folds import Folds
 from fewfit.engine.problem import Problem
 from fewfit.errors import FewfitError, NotApplicableError, listing
-from fewfit.splits import make_folds
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from fewfit.dataset import Dataset
-from fewfit.labels import label_key
+from fewfit.data.dataset import Dataset
+from fewfit.data.strays import bulk_range, suspects
+from fewfit.errors import listing
+from fewfit.labels import distinct_names, match_labels
 from fewfit.limits import check_size
-from fewfit.strays import bulk_range, suspects
 
 # A level with fewer training rows than this keeps its coefficient, but its rows are flagged.
 RARE = 5
 CELLS_AT_ONCE = 250_000
+INTERCEPT = "(Intercept)"
 
 
 @dataclass
@@ -64,7 +66,7 @@ class Encoding:
                 names += [f"{variable.name}[{level or 'missing'}]" for level in variable.levels[1:]]
             else:
                 names.append(f"log({variable.name})" if variable.name in logged else variable.name)
-        return names
+        return distinct_names(names, first=[INTERCEPT])
 
     def blocks(
         self, dataset: Dataset, rows: np.ndarray | None = None
@@ -99,6 +101,17 @@ class Encoding:
                 )
             yield part, block
 
+    def respellings(self, dataset: Dataset) -> Iterator[str]:
+        """Notes on the labels that stand for a training level with another spelling."""
+        for variable in (each for each in self.variables if each.levels):
+            pairs = zip(dataset.levels[variable.name], _positions(variable, dataset), strict=True)
+            if changed := [
+                f"'{label}' as '{variable.levels[place]}'"
+                for label, place in pairs
+                if place >= 0 and label != variable.levels[place]
+            ]:
+                yield f"In '{variable.name}', read {listing(changed, 50)}."
+
     def flags(self, dataset: Dataset) -> Iterator[tuple[str, np.ndarray]]:
         """Reasons to doubt a row's score, each with the rows that it applies to."""
         source = {name: index for index, name in enumerate(dataset.schema.names)}
@@ -123,10 +136,7 @@ def _positions(variable: Variable, dataset: Dataset) -> np.ndarray:
     """Where each of the dataset's levels stands among the variable's, or -1."""
     if dataset.levels[variable.name] == variable.levels:
         return np.arange(len(variable.levels))
-    known = {label_key(level): index for index, level in enumerate(variable.levels)}
-    return np.array(
-        [known.get(label_key(level), -1) for level in dataset.levels[variable.name]], int
-    )
+    return np.array(match_labels(dataset.levels[variable.name], variable.levels), int)
 
 
 def indicator_table(variable: Variable, dataset: Dataset) -> np.ndarray:

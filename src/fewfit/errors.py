@@ -29,10 +29,14 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(words[:most]) + rest
 
 
+def shortened(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
 def suggestion(word: object, choices: Iterable[object]) -> str:
     """Name the nearest valid choice, or list the choices when none is near."""
-    by_lower = {str(choice).lower(): str(choice) for choice in choices}
-    near = get_close_matches(str(word).lower(), by_lower, n=1)
+    by_lower = {text.lower(): text for choice in choices if (text := shortened(str(choice), 100))}
+    near = get_close_matches(str(word).lower()[:100], by_lower, n=1)
     if near:
         return f"Did you mean '{by_lower[near[0]]}'?"
     return f"Choose from: {listing(by_lower.values(), 20)}."

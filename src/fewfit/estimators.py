@@ -18,8 +18,8 @@ from sklearn.utils.validation import (
 )
 
 from fewfit.api import select_from
-from fewfit.dataset import Target
-from fewfit.intake import Observations
+from fewfit.data.dataset import Target
+from fewfit.data.observations import Observations
 from fewfit.labels import label_text
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fewfit.dataset import Dataset
+from fewfit.data.dataset import Dataset
 from fewfit.engine.logistic import sigmoid, unit_deviances
 from fewfit.engine.rank import triangle
 from fewfit.files import Table

@@ -1,12 +1,21 @@
-"""Labels of classes and levels. Spellings that differ in case, padding or `1` and `1.0` are one."""
+"""Labels of classes, levels and columns. A label is text, and keeps its spelling."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from fewfit.errors import FewfitError, listing, suggestion
 
-_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]0*)?|\d*\.\d+)")
+# As spreadsheets write them in English, German, French and Spanish.
+TRUTHS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), 1.0),
+    **dict.fromkeys(("false", "falsch", "faux", "falso"), 0.0),
+}
+_NUMBER = re.compile(r"[+-]?(\d{1,15}(\.\d*|,\d+)?|\.\d+)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}){1,4}")
+_ONE_LETTER_WORDS = set("ynmft")
+_ALLELES = re.compile(r"(([a-z])\2)+")
 
 
 def label_text(value: object) -> str:
@@ -15,30 +24,133 @@ def label_text(value: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(value)).split())
 
 
-def label_key(value: object) -> str:
-    text = unicodedata.normalize("NFKC", label_text(value))
-    return label_text(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text.casefold()
+def folded(value: object) -> str:
+    """The label without its letter case, padding and character widths."""
+    return unicodedata.normalize("NFKC", label_text(value)).casefold()
 
 
-def label_order(key: str) -> tuple[int, float, str]:
+def label_value(label: str) -> float | None:
+    """The number that a label spells, if any. True is 1."""
+    text = folded(label)
+    if _GROUPED.fullmatch(text):
+        return float(text.replace(",", ""))
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else TRUTHS.get(text)
+
+
+def label_order(label: str) -> tuple[int, float, str, str]:
     """Numbers by value, then words, then the missing level."""
-    return (0, float(key), "") if _NUMBER.fullmatch(key) else (1 if key else 2, 0.0, key)
+    value = label_value(label)
+    return (0 if value is not None else 1 if label else 2, value or 0.0, folded(label), label)
+
+
+def _is_bare(label: str, value: float) -> bool:
+    """Whether a program that held only the number would write it so: `42` or `42.0`, not `042`."""
+    text = folded(label).replace(",", ".")
+    return text in TRUTHS or text in (label_text(value), repr(value))
+
+
+def _case_is_style(spellings: Sequence[str]) -> bool:
+    """Whether labels that differ in case alone are one word. AA, Aa and aa are three genotypes."""
+    word = folded(spellings[0])
+    if _ALLELES.fullmatch(word) or len(set(filter(str.isalpha, word))) == 1:
+        return word in _ONE_LETTER_WORDS
+    usual = (word, word.upper(), word.capitalize(), word.title())
+    return sum(unicodedata.normalize("NFKC", each) not in usual for each in spellings) <= (
+        len(word) > 2
+    )
+
+
+def _by_resemblance(labels: Iterable[str]) -> dict[float | str, list[int]]:
+    groups = defaultdict(list)
+    for place, label in enumerate(labels):
+        value = label_value(label)
+        groups[folded(label) if value is None else value].append(place)
+    return groups
+
+
+def same_labels(labels: Sequence[str]) -> list[list[int]]:
+    """Group the positions of different spellings where they are plainly one label.
+
+    Those are a word in several cases, and `1` beside `1.0` among whole numbers.
+    """
+    groups, found = _by_resemblance(labels), []
+    whole = all(key.is_integer() for key in groups if isinstance(key, float))
+    for key, places in groups.items():
+        if len(places) == 1:
+            alike = places
+        elif isinstance(key, float):
+            alike = [place for place in places if whole and _is_bare(labels[place], key)]
+        else:
+            alike = places if _case_is_style([labels[place] for place in places]) else []
+        found += [alike] if alike else []
+        found += [[place] for place in places if place not in alike]
+    return found
+
+
+def match_labels(labels: Iterable[str], known: Sequence[str]) -> list[int]:
+    """Each label's position among the known ones, or -1. No label's match depends on another's.
+
+    A new spelling stands for the only known label that it resembles, since other programs change
+    the case of words and strip zeros from numbers.
+    """
+    exact, groups = {label: place for place, label in enumerate(known)}, _by_resemblance(known)
+    cased = any(len(own) > 1 for key, own in groups.items() if isinstance(key, str))
+
+    def respelled(label: str) -> int:
+        value, word = label_value(label), folded(label)
+        near = groups.get(word if value is None else value, [])
+        if len(near) != 1:
+            return -1
+        if value is None:
+            return -1 if cased and not _case_is_style([label, known[near[0]]]) else near[0]
+        return near[0] if _is_bare(label, value) or _is_bare(known[near[0]], value) else -1
+
+    return [exact[label] if label in exact else respelled(label) for label in labels]
+
+
+def lookalikes(labels: Sequence[str]) -> dict[float, list[str]]:
+    """The numbers that several of these labels spell, such as 250.1 and 250.10."""
+    return {
+        key: [labels[place] for place in places]
+        for key, places in _by_resemblance(labels).items()
+        if isinstance(key, float) and len(places) > 1
+    }
+
+
+def match_columns(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """The table's own name for each wanted one that it has, forgiving letter case and padding."""
+    exact = dict.fromkeys(names)
+    found = {name: name if name in exact else None for name in wanted}
+    if None in found.values():
+        near = defaultdict(list)
+        for name in exact.keys() - found.values():
+            near[folded(name)].append(name)
+        for name in found.keys() - exact.keys():
+            found[name] = near[folded(name)][0] if len(near[folded(name)]) == 1 else None
+    return {name: own for name, own in found.items() if own is not None}
 
 
 def find_columns(wanted: Iterable[str], names: Iterable[str], setting: str) -> list[str]:
-    """Match names as typed to the table's own, forgiving letter case and padding."""
-    exact = dict.fromkeys(names)
-    found, absent = [], []
-    for name in wanted:
-        near = [name] if name in exact else [n for n in exact if label_key(n) == label_key(name)]
-        if len(near) == 1:
-            found += near
-        else:
-            absent.append(name)
-    if absent:
-        hint = suggestion(absent[0], exact)
-        names_shown = listing((f"'{name}'" for name in absent), 50)
+    """As `match_columns`, but every name must be there."""
+    wanted, names = list(wanted), list(names)
+    found = match_columns(wanted, names)
+    if absent := [name for name in wanted if name not in found]:
+        shown = listing((f"'{name}'" for name in absent), 50)
         raise FewfitError(
-            f"{setting}: the table has no column{'s' * (len(absent) > 1)} {names_shown}. {hint}"
+            f"{setting}: the table has no column{'s' * (len(absent) > 1)} {shown}. "
+            + suggestion(absent[0], names)
         )
+    return [found[name] for name in wanted]
+
+
+def distinct_names(names: Sequence[str], first: Iterable[str] = ()) -> list[str]:
+    """Number the later bearers of a name. Those in `first` are taken already."""
+    taken, found = set(first), []
+    for name in names:
+        free, count = name, 1
+        while free in taken or (count > 1 and free in names):
+            count += 1
+            free = f"{name} ({count})"
+        taken.add(free)
+        found.append(free)
     return found

@@ -5,6 +5,7 @@ from fewfit.errors import FewfitError
 MOST_CELLS = 200_000_000
 MOST_COLUMNS = 10_000
 MOST_FILE_BYTES = 4_000_000_000
+MOST_CELL_LENGTH = 1_000_000
 MOST_LEVELS = 1_000
 # Fits take squares and weights of values, which must stay far from overflow and underflow.
 MOST_VALUE = 1e40

@@ -1,6 +1,5 @@
 """A fitted model: it predicts from a raw frame, and is saved as versioned JSON."""
 
-import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
@@ -11,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewfit.dataset import Dataset, Schema, Target
+from fewfit.data.dataset import Dataset, Schema, Target
 from fewfit.encoding import Encoding, Variable
 from fewfit.engine.logistic import sigmoid
 from fewfit.errors import FewfitError
 from fewfit.files import read_json, write_text
-from fewfit.labels import find_columns, label_key
 from fewfit.projections import PROJECTIONS, Projection, Rotation
 
 if TYPE_CHECKING:
@@ -59,58 +57,18 @@ class Model:
 
     def predict(self, frame: "pd.DataFrame") -> np.ndarray:
         """The probability of the positive class, or the predicted value, for each row."""
-        return self.predict_rows(self._read(frame)[0])
+        from fewfit.scoring import read_rows  # imports pandas
+
+        return self.predict_rows(read_rows(self, frame)[0])
 
     def score(self, frame: "pd.DataFrame", keep: Sequence[str] = ()) -> "pd.DataFrame":
-        """The identifiers and `keep`, then `probability` and `decision` or `prediction`, then any `flags`."""
-        import pandas as pd
+        """The identifiers or `row`, `keep`, `probability` and `decision` or `prediction`, any `flags`.
 
-        dataset, doubts = self._read(frame)
-        predictions = self.predict_rows(dataset)
-        wanted = {
-            label_key(name)
-            for name in [*self.schema.identifiers, *find_columns(keep, map(str, frame), "--keep")]
-        }
-        scores = frame[[name for name in frame.columns if label_key(name) in wanted]].copy()
-        outputs = ["probability", "decision"] if self.target.logistic else ["prediction"]
-        for name in {*outputs, "flags"}.intersection(scores.columns):
-            free = next(
-                each
-                for count in itertools.count(1)
-                if (each := "input " * count + name) not in scores
-            )
-            scores = scores.rename(columns={name: free})
-        if self.target.logistic:
-            classes = pd.array([self.target.negative, self.target.positive], "str")
-            scores["probability"] = predictions
-            scores["decision"] = classes.take((predictions >= self.cutoff).astype(int))
-        else:
-            scores["prediction"] = predictions
-        flags = None
-        for reason, rows in itertools.chain(doubts, self.encoding.flags(dataset)):
-            if rows.any():
-                flags = np.full(len(frame), "", object) if flags is None else flags
-                flags[rows] = [
-                    f"{earlier}; {reason}" if earlier else reason for earlier in flags[rows]
-                ]
-        if flags is not None:
-            scores["flags"] = flags
-        return scores
+        `attrs["notes"]` of the result says how the frame was read.
+        """
+        from fewfit.scoring import score
 
-    def _read(self, frame: "pd.DataFrame") -> tuple[Dataset, list[tuple[str, np.ndarray]]]:
-        """The rows, and reasons to doubt some that only reading shows."""
-        from fewfit.columns import to_dataset, with_text_names  # they import pandas
-
-        frame = with_text_names(frame)
-        dataset = to_dataset(frame, self.schema, np.arange(1, len(frame) + 1), scoring=True)
-        doubts = []
-        for name in self.schema.logged:
-            values = dataset.values[self.schema.names.index(name)]
-            doubts.append(
-                (f"{name}: no logarithm, scored as the lowest training value", values == -np.inf)
-            )
-            values[doubts[-1][1]] = self.encoding.variables[self.terms.index(name)].range[0]
-        return dataset, doubts
+        return score(self, frame, keep)
 
     def feature_block(self, columns: np.ndarray) -> np.ndarray:
         """The features of an encoded block of rows, after its intercept."""

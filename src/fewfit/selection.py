@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from fewfit.dataset import Dataset
+from fewfit.data.dataset import Dataset
 from fewfit.errors import FewfitError, suggestion
 from fewfit.files import Table
 from fewfit.inference import Inference

@@ -1,6 +1,6 @@
-"""The base of every validated setting, and the settings that describe a table."""
+"""The base of every validated setting."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -56,36 +56,3 @@ def validated(kind: type[AnySettings], values: Any, where: str = "") -> AnySetti
     elif fault["type"] not in ("value_error", "missing"):
         message += f", not {fault['input']!r}."
     raise FewfitError(f"{'.'.join(keys)}: {message}" if keys else message)
-
-
-class DataSettings(Settings):
-    path: Text = ""
-    """The table: CSV, TSV, gzip, Excel or Parquet."""
-    target: Text = ""
-    """The column to predict. Two values mean logistic regression."""
-    positive: Text | None = None
-    """The class whose probability is modelled."""
-    categorical: Texts = []
-    """Numeric codes to treat as categories. Text always is."""
-    numeric: Texts = []
-    """Columns to keep as numbers even if they look like identifiers."""
-    exclude: Texts = []
-    """Columns to leave out."""
-    force: Texts = []
-    """Variables that every model keeps."""
-    log: Texts = []
-    """Variables to replace by their natural logarithm."""
-    id: Text | None = None
-    """The column that names each row."""
-    drop_rows: Texts = []
-    """Rows to leave out, by their value in the id column."""
-    missing: Texts = []
-    """More codes for a missing value, such as -999."""
-    incomplete: Literal["fill", "drop"] = "fill"
-    """Rows with a missing variable: fill or drop."""
-    sheet: Text | None = None
-    """The Excel sheet, if not the first."""
-    encoding: str | None = None
-    """The character encoding, if detection fails."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark, if the file leaves it ambiguous."""

@@ -21,9 +21,9 @@ class CutoffSettings(Settings):
     """youden, accuracy, f1, cost or fixed. auto is cost if the costs differ, else youden."""
     value: float | None = Field(None, ge=0, le=1)
     """The cutoff, for the rule fixed."""
-    cost_fp: float = Field(1, ge=0)
+    cost_fp: float = Field(1, ge=0, le=1e15)
     """The cost of calling a negative row positive."""
-    cost_fn: float = Field(1, ge=0)
+    cost_fn: float = Field(1, ge=0, le=1e15)
     """The cost of calling a positive row negative."""
 
     @model_validator(mode="after")

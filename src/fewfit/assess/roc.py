@@ -49,7 +49,7 @@ def _clustered(shares: Placements, units: Placements) -> Estimate:
     return auc_estimate(float(shares[0].mean()), positive + negative, min(map(len, shares)))
 
 
-def _score_interval(auc: float, positives: int, negatives: int) -> tuple[float, float]:
+def _score_interval(auc: float, positives: float, negatives: float) -> tuple[float, float]:
     """The true values within 1.96 standard errors of `auc`, by Hanley and McNeil's variance at each."""
     true = np.linspace(0, 1, 100_001)
     spread = ((positives + negatives) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
@@ -60,15 +60,17 @@ def _score_interval(auc: float, positives: int, negatives: int) -> tuple[float, 
 
 def auc_interval(shares: Placements, units: Placements | None = None) -> Metrics:
     """`units` numbers the clusters of the positive and of the negative rows."""
+    auc, variance, worth = float(shares[0].mean()), _variance(shares), 1.0
     if units is None:
-        auc, variance = float(shares[0].mean()), _variance(shares)
         margin = NormalDist().inv_cdf(0.975) * math.sqrt(variance)
         low, high = max(auc - margin, 0), min(auc + margin, 1)
     else:
         found = _clustered(shares, units)
-        auc, variance, (low, high) = found.value, found.error**2, found.interval("auc")
+        # A row in a cluster is worth less than one that stands alone.
+        worth = min(1.0, variance / found.error**2) if found.error > 0 else 1.0
+        variance, (low, high) = found.error**2, found.interval("auc")
     if min(map(len, shares)) < FEW_ROWS:
-        ends = _score_interval(auc, *map(len, shares))
+        ends = _score_interval(auc, *(max(worth * len(own), 1) for own in shares))
         low, high = min(ends[0], low), max(ends[1], high)
     return {"auc": auc, "variance": variance, "low": low, "high": high}
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fewfit.dataset import Dataset, renumbered
+from fewfit.data.dataset import Dataset, renumbered
 
 # Rows that are close in time may be alike, so they count in this many consecutive blocks.
 TIME_BLOCKS = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.dataset import Dataset, spread_rows
+from fewfit.data.dataset import Dataset, spread_rows
 from fewfit.files import Table, table_of
 from fewfit.metrics import Ranking
 

@@ -18,6 +18,7 @@ from fewfit.model import Model
 from fewfit.selection import Selection
 from fewfit.settings import Settings
 
+MOST_INNER_FOLDS = 1000
 CriterionName = Literal["aic", "bic", "cp", "adj_r2"]
 FoldIds = Annotated[list[int] | None, BeforeValidator(lambda ids: np.asarray(ids).tolist())]
 
@@ -33,7 +34,7 @@ class MethodOptions(Settings):
 class CriterionOptions(MethodOptions):
     criterion: CriterionName = "aic"
     """aic or bic; for linear models also cp or adj_r2."""
-    penalty: float | None = Field(None, ge=0)
+    penalty: float | None = Field(None, ge=0, le=1e12)
     """A penalty per coefficient, in place of AIC's 2 or BIC's ln n."""
 
     def scorer(self, problem: Problem) -> Scorer:

@@ -9,6 +9,7 @@ import numpy as np
 from fewfit.design import Design
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.errors import NotApplicableError
+from fewfit.labels import distinct_names
 from fewfit.methods._common import CriterionOptions, estimate, model_of
 from fewfit.methods._steps import evidence
 from fewfit.projections import Projection
@@ -59,7 +60,7 @@ def select_components(
     kept = fit.terms[forced.term_count :].nonzero()[0]
     chosen = [labels[index] for index in kept]
     if chosen:
-        features = [*passed.column_names(design.dataset.schema.logged), *chosen]
+        features = distinct_names([*passed.column_names(design.dataset.schema.logged), *chosen])
         every_term = replace(found, terms=np.ones(problem.term_count, bool))
         model = model_of(design, every_term, features=features, projection=projection_of(kept))
     else:

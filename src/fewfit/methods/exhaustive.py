@@ -22,7 +22,7 @@ BILLION = 1e9
 class Options(CriterionOptions):
     budget: float = Field(30, ge=0)
     """Work allowed for the proof, in billions of multiply-adds."""
-    top: int | None = Field(None, ge=0)
+    top: int | None = Field(None, ge=0, le=10_000)
     """Subsets to rank, besides the best of each size. Unset: 10 in a study's final fit."""
     ranking_budget: float = Field(10, ge=0)
     """Work allowed for each of those two lists."""

@@ -15,7 +15,7 @@ from fewfit.engine.folds import Folds, held_out_deviance
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.errors import NotApplicableError
-from fewfit.methods._common import FoldIds, MethodOptions, selection_of
+from fewfit.methods._common import MOST_INNER_FOLDS, FoldIds, MethodOptions, selection_of
 from fewfit.metrics import Ranking
 from fewfit.selection import Selection
 
@@ -28,7 +28,7 @@ class Options(MethodOptions):
     """aic, bic or cv (cross-validated deviance); f1 or auc for logistic; adj_r2 for linear."""
     popsize: int = Field(50, ge=2, le=100_000)
     """Subsets per generation."""
-    generations: int = Field(100, ge=1)
+    generations: int = Field(100, ge=1, le=100_000)
     """The most generations."""
     crossover: float = Field(0.5, ge=0, le=1)
     """The chance that two parents swap genes."""
@@ -42,7 +42,7 @@ class Options(MethodOptions):
     """Stop after this many generations without a gain."""
     budget: float = Field(60, gt=0)
     """Stop after this much work, in billions of multiply-adds."""
-    folds: int = Field(5, ge=2)
+    folds: int = Field(5, ge=2, le=MOST_INNER_FOLDS)
     """Folds for the cv fitness."""
     fold_ids: FoldIds = None
     """A fold number per training row, in place of random folds."""

@@ -7,7 +7,7 @@ is then placed through its nearest sampled rows, as new rows are when scored.
 import numpy as np
 from pydantic import Field
 
-from fewfit.dataset import spread_rows
+from fewfit.data.dataset import spread_rows
 from fewfit.design import Design
 from fewfit.errors import NotApplicableError
 from fewfit.methods._common import CriterionOptions

@@ -16,6 +16,7 @@ from fewfit.engine.folds import Folds, held_out_deviance, summarise_folds
 from fewfit.engine.paths import Path, PathSolver
 from fewfit.engine.problem import Problem
 from fewfit.methods._common import (
+    MOST_INNER_FOLDS,
     Estimate,
     FoldIds,
     MethodOptions,
@@ -33,11 +34,13 @@ class Options(MethodOptions):
     """The penalty of least CV loss (min), or the largest within one standard error (1se)."""
     relax: bool = False
     """Refit each subset without a penalty."""
-    folds: int = Field(10, ge=2)
+    folds: int = Field(10, ge=2, le=MOST_INNER_FOLDS)
     """Folds that choose the penalty."""
     fold_ids: FoldIds = None
     """A fold number per training row, in place of random folds."""
-    lambdas: list[Annotated[float, Field(gt=0)]] | None = Field(None, min_length=1)
+    lambdas: list[Annotated[float, Field(gt=0)]] | None = Field(
+        None, min_length=1, max_length=10_000
+    )
     """Penalties to try, in place of glmnet's grid."""
 
 

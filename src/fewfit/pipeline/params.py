@@ -1,9 +1,11 @@
 """Reading YAML settings as DVC does, so that `yes`, `no` and `on` stay words."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
 
 from fewfit.errors import FewfitError
 
@@ -11,9 +13,20 @@ from fewfit.errors import FewfitError
 PARAMS = Path("params.yaml")
 
 
+class _KeepingSpellings(SafeConstructor):
+    """`042` and `1.10` may be labels, so they stay text. A setting that wants a number reads it."""
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        value = super().construct_object(node, deep)
+        respelled = type(value) in (int, float) and node.value != str(value)
+        return node.value if respelled and re.fullmatch(r"-?[\d.]+(E\d+)?", node.value) else value
+
+
 def parse_yaml(source: str | Path, what: str) -> Any:
+    yaml = YAML(typ="safe")
+    yaml.Constructor = _KeepingSpellings
     try:
-        return YAML(typ="safe").load(source)
+        return yaml.load(source)
     except YAMLError as error:
         raise FewfitError(f"{what} is not valid YAML: {error}") from None
 

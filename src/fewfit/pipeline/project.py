@@ -25,9 +25,8 @@ DVC_FILES = {
 
 def describe_table(config: StudyConfig) -> tuple[StudyConfig, list[str]]:
     """Check that the study can start, and write down what the table shows about its columns."""
-    from fewfit.intake import observe  # these import pandas
+    from fewfit.data.observations import observe, read_data  # these import pandas
     from fewfit.study.split import split_rows
-    from fewfit.tables import read_data
 
     rows = observe(read_data(config.data), config.data)
     split = split_rows(rows, config)

@@ -6,7 +6,7 @@ Each imports only what it needs, because starting up is most of a small stage's 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fewfit.files import file_digest, replacing, write_text
+from fewfit.files import file_digest, write_text
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline import work
 from fewfit.pipeline.git import keep_out_of_git
@@ -35,13 +35,11 @@ def check(values: dict[str, Any]) -> None:
 
 
 def load(values: dict[str, Any]) -> None:
-    from fewfit.intake import observe
-    from fewfit.tables import read_data
+    from fewfit.data.observations import observe, read_data
 
     data = _config(values).data
     rows = observe(read_data(data), data)
-    with replacing(work.WORK / "table.parquet") as partial:
-        rows.frame.to_parquet(partial, index=False)
+    work.save_frame(rows.frame)
     facts = {
         "target": vars(rows.target),
         "notes": rows.notes,
@@ -51,14 +49,12 @@ def load(values: dict[str, Any]) -> None:
 
 
 def split(values: dict[str, Any]) -> None:
-    import pandas as pd
-
-    from fewfit.dataset import Target
-    from fewfit.intake import Observations
+    from fewfit.data.dataset import Target
+    from fewfit.data.observations import Observations
     from fewfit.study.split import split_rows
 
     facts, arrays = work.load("rows")
-    frame = pd.read_parquet(work.WORK / "table.parquet")
+    frame = work.load_frame()
     rows = Observations(frame, Target(**facts["target"]), notes=facts["notes"], **arrays)
     work.save_split(split_rows(rows, _config(values)))
 

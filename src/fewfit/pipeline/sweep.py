@@ -38,8 +38,8 @@ BULKY_TABLES = ("/influence", "/residuals")
 
 def _finished_results(config: StudyConfig, report: bool) -> tuple[Path, bool]:
     """The folder that holds this study's results, and whether it was there already."""
+    from fewfit.data.observations import read_data
     from fewfit.study.whole import run_study  # these import pandas, which the launcher can spare
-    from fewfit.tables import read_data
 
     data = config.data
     if not Path(data.path).exists() and (TEMPLATE / data.path).is_file():

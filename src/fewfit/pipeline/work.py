@@ -2,16 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewfit.dataset import Dataset, Schema, Target
+from fewfit.data.dataset import Dataset, Schema, Target
 from fewfit.encoding import Encoding, Variable
 from fewfit.files import plain, replacing
 from fewfit.model import Model
 from fewfit.selection import Selection
 from fewfit.study.records import MethodRun, ResampleFit, Split
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RESULTS = Path("results")
 WORK = RESULTS / "work"
@@ -27,6 +30,27 @@ def load(name: str) -> tuple[Any, dict[str, Any]]:
     with np.load(WORK / f"{name}.npz") as archive:
         arrays = dict(archive)
     return json.loads(arrays.pop("facts").tobytes()), arrays
+
+
+def save_frame(frame: "pd.DataFrame") -> None:
+    """Parquet wants one type to a column, so a workbook's mixed cells are each stored as JSON."""
+    mixed = [name for name, dtype in frame.dtypes.items() if dtype == "O"]
+    frame = frame.copy(deep=False)
+    for name in mixed:
+        frame[name] = frame[name].map(lambda cell: json.dumps(cell, default=str), "ignore")
+    frame.attrs["mixed"] = mixed
+    with replacing(WORK / "table.parquet") as partial:
+        frame.to_parquet(partial, index=False)
+
+
+def load_frame() -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.read_parquet(WORK / "table.parquet")
+    for name in frame.attrs.pop("mixed"):
+        cells = [json.loads(cell) if isinstance(cell, str) else None for cell in frame[name]]
+        frame[name] = pd.Series(cells, dtype=object)
+    return frame
 
 
 def save_split(split: Split) -> None:

@@ -7,12 +7,16 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from fewfit.assess.cutoffs import CutoffSettings
+from fewfit.data.options import DataSettings
 from fewfit.errors import FewfitError, suggestion
 from fewfit.methods import DEFAULT_METHODS, MethodOptions, options_for
-from fewfit.settings import DataSettings, Settings, Text, Texts, validated
+from fewfit.settings import Settings, Text, Texts, validated
 
 # A method's name becomes a file name, a DVC stage name and a word in a shell command.
 _METHOD_NAME = re.compile(r"[a-z][a-z0-9_]*")
+BY_COLUMN = (".data.missing",)
+MOST_RESAMPLES = 10_000
+MOST_WORKERS = 1024
 
 
 class SplitSettings(Settings):
@@ -52,9 +56,16 @@ class ResamplingSettings(Settings):
     bootstraps: int = Field(25, ge=2)
     """Resamples, for bootstrap."""
 
+    @model_validator(mode="after")
+    def _can_finish(self) -> Self:
+        count = {"cv": self.folds * self.repeats, "bootstrap": self.bootstraps}.get(self.kind, 0)
+        if count > MOST_RESAMPLES:
+            raise ValueError(f"{count:,} resamples are over the limit of {MOST_RESAMPLES:,}.")
+        return self
+
 
 class ComputeSettings(Settings):
-    workers: int | None = Field(None, ge=1)
+    workers: int | None = Field(None, ge=1, le=MOST_WORKERS)
     """Threads for the resamples. Unset: one per core. Results do not depend on it."""
     scheduler: str | None = None
     """A Dask scheduler to run resamples on, such as tcp://127.0.0.1:8786."""
@@ -70,7 +81,7 @@ class TrackingSettings(Settings):
 
 
 class StudyConfig(Settings):
-    seed: int = Field(123, ge=0)
+    seed: int = Field(123, ge=0, lt=2**63)
     """Decides the split, the resamples and every random search."""
     data: DataSettings = Field(default_factory=DataSettings)
     split: SplitSettings = Field(default_factory=SplitSettings)
@@ -121,18 +132,17 @@ class StudyConfig(Settings):
         return values | {"methods": {name: self.methods[name] for name in self.run}}
 
 
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes`, whose keys may be dotted paths."""
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any], within: str = "") -> dict[str, Any]:
+    """`base` with `changes`, whose keys may be dotted paths. A column's name may hold dots too."""
+    if within in BY_COLUMN:
+        return {**base, **changes}
     result = dict(base)
     for path, value in changes.items():
         key, _, rest = str(path).partition(".")
-        change = {rest: value} if rest else value
-        inner = result.get(key)
-        result[key] = (
-            merged(inner if isinstance(inner, Mapping) else {}, change)
-            if isinstance(change, Mapping)
-            else change
-        )
+        change, inner = {rest: value} if rest else value, result.get(key)
+        if isinstance(change, Mapping):
+            change = merged(inner if isinstance(inner, Mapping) else {}, change, f"{within}.{key}")
+        result[key] = change
     return result
 
 

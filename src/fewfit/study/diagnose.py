@@ -7,7 +7,7 @@ from scipy import special
 
 from fewfit.assess import calibration
 from fewfit.assess.influence import Influence, inflation
-from fewfit.dataset import spread_rows
+from fewfit.data.dataset import spread_rows
 from fewfit.files import Table, stacked
 from fewfit.inference import Inference
 

@@ -6,7 +6,7 @@ import time
 import numpy as np
 from tqdm import tqdm
 
-from fewfit.dataset import Dataset, spread_rows
+from fewfit.data.dataset import Dataset, spread_rows
 from fewfit.design import make_design
 from fewfit.engine.threads import confined
 from fewfit.errors import NotApplicableError

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.dataset import Dataset
+from fewfit.data.dataset import Dataset
 from fewfit.encoding import Encoding
 from fewfit.files import Table
 from fewfit.selection import Selection

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
-from fewfit.dataset import Schema
-from fewfit.intake import Observations, is_headed_id
+from fewfit.data.dataset import Schema
+from fewfit.data.observations import Observations
+from fewfit.reading.headings import names_rows
 from fewfit.study.config import StudyConfig
 
 # Below this share of the test rows, repeats cannot flatter a result by much.
@@ -22,7 +23,7 @@ def repeat_warnings(
     frame, subjects = rows.frame, schema.identifiers[:1]
     if not config.data.id:  # a column such as region_id names a category, not a subject
         many = max(20, len(frame) / 20)
-        subjects = [name for name in frame if is_headed_id(name) and frame[name].nunique() > many]
+        subjects = [name for name in frame if names_rows(name) and frame[name].nunique() > many]
     parts = {"test rows": (np.arange(len(frame)), trains)}
     if config.resampling.kind != "none" and config.split.column is None:
         fitted = np.random.default_rng(0).random(trains.sum()) < 0.8
@@ -47,7 +48,7 @@ def repeat_warnings(
         y, usual = rows.y[own], np.asarray(commonness)[own][~known]
         alike, agree = _matches(keys[own], y, known)
         share = (alike & agree).mean()
-        if min(share, (alike & agree)[usual <= np.median(usual)].mean()) >= LEAST_SHARE:
+        if LEAST_SHARE <= share <= 2 * (alike & agree)[usual <= np.median(usual)].mean():
             at_random = 1 - ((np.unique(y, return_counts=True)[1] / len(y)) ** 2).sum()
             mixed = map(np.random.default_rng(0).permutation, cells)
             shuffled, _ = _matches(_row_keys(mixed)[own], y, known)

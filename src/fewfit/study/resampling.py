@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewfit import splits
-from fewfit.dataset import Dataset
+from fewfit.data import splits
+from fewfit.data.dataset import Dataset
 from fewfit.errors import FewfitError, NotApplicableError
 from fewfit.study.config import ResamplingSettings
 

@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit import columns, splits
-from fewfit.dataset import Dataset
+from fewfit.data import columns, splits
+from fewfit.data.dataset import Dataset
+from fewfit.data.dates import as_time_ranks
+from fewfit.data.intake import build_dataset, learn_schema
+from fewfit.data.observations import Observations
+from fewfit.data.strays import wild_cell_warnings
 from fewfit.design import make_design
 from fewfit.errors import FewfitError
-from fewfit.intake import Observations, build_dataset, learn_schema, notes_on_gaps
 from fewfit.labels import find_columns, label_text
-from fewfit.strays import wild_cell_warnings
+from fewfit.reading.cells import cells_at
 from fewfit.study.config import SplitSettings, StudyConfig
 from fewfit.study.records import Split
 from fewfit.study.repeats import repeat_warnings
@@ -53,10 +56,10 @@ def _training_rows(
 
 def _ranks(rows: Observations, split: SplitSettings, column: str) -> np.ndarray:
     if split.kind == "time":
-        return columns.as_time_ranks(rows.frame[column])
-    codes, groups = columns.as_levels(rows.frame[column])
+        return as_time_ranks(rows.frame[column])
+    codes, groups, _ = columns.as_levels(rows.frame[column])
     if "" in groups:
-        empty = columns.cells_at(rows.frame[column], codes == groups.index(""), rows.row_numbers)
+        empty = cells_at(rows.frame[column], codes == groups.index(""), rows.row_numbers)
         raise FewfitError(f"split.column: '{column}' is empty in {empty}. Give every row a group.")
     return codes
 
@@ -74,15 +77,16 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
     trains = _training_rows(rows, config.split, ranks, config.seed)
     train_rows, test_rows = rows.on_rows(trains.nonzero()[0]), rows.on_rows((~trains).nonzero()[0])
     schema, notes = learn_schema(train_rows, config.data, column)
-    train, kept = build_dataset(train_rows, schema, config.data)
-    test, kept_test = build_dataset(test_rows, schema, config.data)
+    train, kept, about_train = build_dataset(train_rows, schema, config.data)
+    test, kept_test, about_test = build_dataset(test_rows, train.schema, config.data, "test")
     if ranks is not None:
         train = _with_ranks(train, ranks[trains][kept], config.split)
         test = _with_ranks(test, ranks[~trains][kept_test], config.split)
 
     design = make_design(train)
-    notes = [*rows.notes, *notes, *notes_on_gaps(train_rows, train, "training"), *design.notes]
-    notes += notes_on_gaps(test_rows, test, "test")
+    notes = [*rows.notes, *notes, *about_train, *design.notes]
+    notes += [each for each in about_test if each not in notes]
+    notes += design.encoding.respellings(test)
     notes += [
         f"{flagged.sum():,} test row(s) with {reason}."
         for reason, flagged in design.encoding.flags(test)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fewfit.intake import observe
+from fewfit.data.observations import observe
 from fewfit.model import Model
 from fewfit.study.config import StudyConfig
 from fewfit.study.decide import decide

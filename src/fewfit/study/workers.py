@@ -7,7 +7,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from fewfit.dataset import Dataset
+from fewfit.data.dataset import Dataset
 from fewfit.engine.threads import available_threads
 from fewfit.errors import FewfitError
 from fewfit.fingerprint import code_digests

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fewfit.dataset import Dataset
+from fewfit.data.dataset import Dataset
 from fewfit.errors import listing
 
 # A value is wild beyond an empty stretch this many times as long as the range of the bulk.

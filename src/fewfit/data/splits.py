@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewfit.dataset import Dataset, renumbered
+from fewfit.data.dataset import Dataset, renumbered
 from fewfit.engine.folds import Folds
 from fewfit.errors import NotApplicableError
 

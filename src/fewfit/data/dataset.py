@@ -5,6 +5,26 @@ from typing import Any
 
 import numpy as np
 
+from fewfit.labels import find_columns
+
+# Codes for a missing value: for every column, or by column with this key for every one.
+MissingCodes = list[str] | dict[str, list[str]]
+EVERY_COLUMN = "*"
+
+
+def by_own_names(missing: MissingCodes, names: list[str]) -> MissingCodes:
+    """With the columns spelled as the table spells them."""
+    if isinstance(missing, list):
+        return missing
+    own = find_columns(missing, [*names, EVERY_COLUMN], "data.missing")
+    return dict(zip(own, missing.values(), strict=True))
+
+
+def codes_for(missing: MissingCodes, name: str) -> list[str]:
+    if isinstance(missing, list):
+        return missing
+    return [*missing.get(EVERY_COLUMN, ()), *missing.get(name, ())]
+
 
 @dataclass(frozen=True)
 class Target:
@@ -29,7 +49,7 @@ class Schema:
     names: list[str]
     categorical: list[str] = field(default_factory=list)
     logged: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
+    missing: MissingCodes = field(default_factory=list)
     identifiers: list[str] = field(default_factory=list)
     decimal: str | None = None
 

@@ -1,0 +1,1 @@
+"""Frame -> Dataset: the target, each column's role and type, gaps and splits."""

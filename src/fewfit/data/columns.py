@@ -1,0 +1,164 @@
+"""A frame's columns as numbers or labels. Training and scoring share these rules."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit.data.dataset import Dataset, MissingCodes, Schema, codes_for
+from fewfit.errors import FewfitError, listing
+from fewfit.labels import (
+    find_columns,
+    label_order,
+    label_text,
+    label_value,
+    match_labels,
+    same_labels,
+)
+from fewfit.limits import MOST_VALUE
+from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers
+
+CELLS_AT_ONCE = 2_000_000
+
+
+def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame):
+        raise FewfitError(
+            f"Expected a pandas DataFrame, not {type(frame).__name__}. See read_table."
+        )
+    names = [str(name) for name in frame.columns.tolist()]
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise FewfitError(f"Two columns share the name {listing(map(repr, repeated))}. Rename one.")
+    return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
+
+
+def as_levels(
+    column: pd.Series, missing: Sequence[str] = (), merge: bool = True
+) -> tuple[np.ndarray, list[str], list[str]]:
+    """Each row's position in the sorted levels, the levels, and a note on any merged spellings.
+
+    Missing cells have the level ''. A merged level takes its commonest spelling.
+    """
+    codes, cells = distinct_cells(column)
+    if cells.dtype == np.float32:  # as doubles, 0.1 would be spelled 0.10000000149
+        cells = pd.Index(cells.to_numpy().astype(str).astype(float))
+    texts = [label_text(cell) for cell in cells.tolist()]
+    coded = match_labels(texts, missing) if missing else [-1] * len(texts)
+    texts = [
+        "" if code >= 0 or (text[:1] == "#" and re.match(SHEET_ERROR, text)) else text
+        for text, code in zip(texts, coded, strict=True)
+    ] + [""]
+    counts = Counter[str]()
+    for text, count in zip(
+        texts, np.bincount(codes % len(texts), minlength=len(texts)), strict=True
+    ):
+        counts[text] += int(count)
+    spellings = [text for text, count in counts.most_common() if count]
+    groups = same_labels(spellings) if merge else [[place] for place in range(len(spellings))]
+    shown = {spellings[place]: spellings[group[0]] for group in groups for place in group}
+    levels = sorted(set(shown.values()), key=label_order)
+    position = {level: place for place, level in enumerate(levels)}
+    merged = [
+        " = ".join(f"'{spellings[place]}'" for place in group) for group in groups if len(group) > 1
+    ]
+    notes = [f"Merged spellings in '{column.name}': {'; '.join(merged)}."] * bool(merged)
+    return np.array([position.get(shown.get(text, ""), 0) for text in texts])[codes], levels, notes
+
+
+def as_numbers(
+    frame: pd.DataFrame,
+    names: dict[str, str],
+    row_numbers: np.ndarray,
+    missing: MissingCodes,
+    remembered_mark: str | None = None,
+    out: Sequence[np.ndarray] | None = None,
+) -> tuple[Sequence[np.ndarray], list[str], str | None]:
+    """The values of the variables `names`, which map to the frame's own names; notes; the mark.
+
+    Only these columns have a say in the decimal mark. Every faulty cell is named in one error.
+    """
+    values = out or list(np.empty((len(names), len(frame))))
+    place = {name: index for index, name in enumerate(frame.columns.tolist())}
+    dtypes, columns = frame.dtypes.tolist(), [place[own] for own in names.values()]
+    typed = [index for index, own in enumerate(columns) if holds_numbers(dtypes[own])]
+    together = max(1, CELLS_AT_ONCE // max(len(frame), 1))
+    for start in range(0, len(typed), together):
+        some = typed[start : start + together]
+        block = frame.take([columns[index] for index in some], axis=1)
+        for index, own in zip(some, block.to_numpy(float, na_value=np.nan).T, strict=True):
+            values[index][:] = own
+
+    faults, notes, mark = [], [], None
+    if len(typed) < len(names):
+        from fewfit.reading.notation import Notation, NumberColumn, notes_on_forms  # imports Arrow
+
+        notation = replace(Notation.of(frame), remembered=remembered_mark)
+        written = {
+            index: NumberColumn(frame[own], notation, codes_for(missing, name))
+            for index, (name, own) in enumerate(names.items())
+            if not holds_numbers(dtypes[columns[index]])
+        }
+        notation = notation.seeing({own.proven_mark for own in written.values()})
+        forms, mark = {}, notation.shown
+        for index, own in written.items():
+            reading, column = own.read(notation), frame.iloc[:, columns[index]]
+            values[index][:], forms[str(column.name)] = reading.values, reading.forms
+            faults += [
+                f"'{column.name}' "
+                + each.message.format(cells=cells_at(column, each.rows, row_numbers))
+                for each in reading.faults
+            ]
+        notes = notes_on_forms(forms)
+    for (name, own), numbers in zip(names.items(), values, strict=True):
+        if codes := codes_for(missing, name):
+            numbers[np.isin(numbers, [_code_value(code) for code in codes])] = np.nan
+        if np.fmax.reduce(np.abs(numbers), initial=0) > MOST_VALUE:
+            cells = cells_at(frame[own], np.abs(numbers) > MOST_VALUE, row_numbers)
+            faults.append(
+                f"'{own}' is infinite or beyond {MOST_VALUE:g} in {cells}. Correct or empty those "
+                "cells, or list a code under data.missing."
+            )
+    if faults:
+        raise FewfitError("\n".join(faults))
+    return values, notes, mark
+
+
+def _code_value(code: str) -> float:
+    try:
+        return float(code)
+    except ValueError:
+        value = label_value(code)
+        return np.nan if value is None else value
+
+
+def to_dataset(
+    frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray, training: bool
+) -> tuple[Dataset, list[str]]:
+    """Read the schema's variables from a frame, by name, with notes on how.
+
+    Only `training` rows have their spellings merged; others are matched to the model's one by one.
+    A value without a logarithm gets minus infinity.
+    """
+    found = find_columns(schema.names, frame.columns.tolist(), "The model needs a variable")
+    names, categorical = dict(zip(schema.names, found, strict=True)), set(schema.categorical)
+    values, levels = np.empty((len(names), len(frame))), {}
+    rows = dict(zip(names, values, strict=True))
+    numbers = {name: own for name, own in names.items() if name not in categorical}
+    _, notes, mark = as_numbers(
+        frame, numbers, row_numbers, schema.missing, schema.decimal, [rows[n] for n in numbers]
+    )
+    for name in schema.categorical:
+        rows[name][:], levels[name], merges = as_levels(
+            frame[names[name]], codes_for(schema.missing, name), merge=training
+        )
+        notes += merges
+    for name in schema.logged:
+        with np.errstate(divide="ignore"):
+            np.log(np.maximum(rows[name], 0), out=rows[name])
+    if training and mark and not schema.decimal:
+        schema = replace(schema, decimal=mark)
+    return Dataset(schema, values, levels, row_numbers), notes

@@ -1,0 +1,121 @@
+"""From observations to datasets: which columns are variables, and what becomes of their gaps."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewfit.data.columns import to_dataset
+from fewfit.data.dataset import Dataset, Schema, by_own_names, codes_for
+from fewfit.data.observations import Observations
+from fewfit.data.options import DataSettings
+from fewfit.data.roles import Role, mixes_numbers, plainly_numbers, role_of
+from fewfit.errors import FewfitError, listing
+from fewfit.labels import find_columns
+from fewfit.limits import MOST_LEVELS
+from fewfit.reading.cells import cells_at, holds_numbers
+
+
+def learn_schema(
+    train: Observations, data: DataSettings, split_column: str | None = None
+) -> tuple[Schema, list[str]]:
+    """Decide which columns are variables and of which type; also say what was left out, and why."""
+    frame, columns = train.frame, train.frame.columns.tolist()
+    named = {
+        key: find_columns(getattr(data, key), columns, f"data.{key}")
+        for key in ("categorical", "numeric", "exclude", "force", "log")
+    }
+    missing = by_own_names(data.missing, columns)
+    identifiers = find_columns([data.id] if data.id else [], columns, "data.id")
+    set_aside = {train.target.name, *named["exclude"], *identifiers, split_column}
+    for key in ("force", "log"):
+        if clash := set_aside.intersection(named[key]):
+            raise FewfitError(f"data.{key}: {listing(clash)} is the target, or is left out.")
+    numbers = plainly_numbers(frame) | {*named["numeric"], *named["log"]}
+
+    names, categorical, notes = [], [], []
+    for name in columns:
+        if name == train.target.name or name in identifiers:
+            continue
+        if name in named["categorical"] or name in numbers:
+            role = Role.CATEGORY if name in named["categorical"] else Role.NUMBER
+        else:
+            role = _guessed_role(train, name, codes_for(missing, name), named)
+        if role is Role.IDENTIFIER:
+            identifiers.append(name)
+        if name in set_aside:
+            continue
+        if role in (Role.NUMBER, Role.CATEGORY, Role.CODES):
+            names.append(name)
+            categorical += [name] * (role is not Role.NUMBER)
+            guessed = role is not Role.NUMBER and name not in named["categorical"]
+            if guessed and (
+                role is Role.CODES or mixes_numbers(frame[name], codes_for(missing, name))
+            ):
+                notes.append(f"Read '{name}' as a category: it {role.value}")
+        elif name in named["force"]:
+            raise FewfitError(f"data.force: '{name}' {role.value}")
+        else:
+            notes.append(f"Left out '{name}': it {role.value}")
+    if clash := set(categorical).intersection(named["log"]):
+        raise FewfitError(f"data.log: {listing(clash)} is categorical, and has no logarithm.")
+    if not names:
+        raise FewfitError(" ".join(["No column is left to select from.", *notes]))
+    notation = frame.attrs.get("notation", {})
+    decimal = data.decimal or notation.get("declared") or notation.get("shown")
+    return Schema(names, categorical, named["log"], missing, identifiers, decimal), notes
+
+
+def _guessed_role(
+    train: Observations, name: str, missing: list[str], named: dict[str, list[str]]
+) -> Role:
+    try:
+        role = role_of(train.frame[name], train.row_numbers, missing)
+    except FewfitError:
+        if name in named["exclude"]:
+            return Role.FREE_TEXT
+        raise
+    forced_numbers = name in named["force"] and holds_numbers(train.frame[name].dtype)
+    return Role.NUMBER if forced_numbers and role is not Role.CODES else role
+
+
+def build_dataset(
+    rows: Observations, schema: Schema, data: DataSettings, part: str = "training"
+) -> tuple[Dataset, np.ndarray, list[str]]:
+    """The training or test rows as a dataset, their positions in `rows`, and notes.
+
+    Incomplete rows may have been dropped.
+    """
+    dataset, notes = to_dataset(rows.frame, schema, rows.row_numbers, part == "training")
+    faults = [
+        f"'{name}' has {len(levels):,} levels; the limit is {MOST_LEVELS:,}. Merge levels, or exclude it."
+        for name, levels in dataset.levels.items()
+        if len(levels) > MOST_LEVELS
+    ] + [
+        f"data.log: '{name}' has no logarithm in {cells_at(rows.frame[name], faulty, rows.row_numbers)}."
+        for name in schema.logged
+        if (faulty := dataset.values[schema.names.index(name)] == -np.inf).any()
+    ]
+    if faults:
+        raise FewfitError("\n".join(faults))
+    forced = find_columns(data.force, schema.names, "data.force")
+    dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced)
+    absent = missing_cells(dataset)
+    if data.incomplete == "drop" and (gone := absent.any(axis=0)).any():
+        numbers = listing(rows.row_numbers[gone], 20)
+        notes.append(f"Dropped {gone.sum():,} incomplete {part} row(s): {numbers}.")
+        return dataset.on_rows(kept := np.flatnonzero(~gone)), kept, notes
+    notes += [
+        f"Filled {count:,} missing {part} value(s) of '{name}' with "
+        + ("a level of their own." if name in dataset.levels else "the training median.")
+        for name, count in zip(schema.names, absent.sum(axis=1).tolist(), strict=True)
+        if 0 < count < len(dataset) or (count and part == "test")
+    ]
+    return dataset, np.arange(len(dataset)), notes
+
+
+def missing_cells(dataset: Dataset) -> np.ndarray:
+    absent = np.isnan(dataset.values)
+    for index, name in enumerate(dataset.schema.names):
+        if "" in dataset.levels.get(name, ()):
+            absent[index] = dataset.values[index] == dataset.levels[name].index("")
+    return absent

@@ -1,0 +1,97 @@
+"""The rows that a study can use: those that have a target, and that the settings do not drop."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit.data.columns import as_levels, with_text_names
+from fewfit.data.dataset import Target, by_own_names
+from fewfit.data.options import DataSettings
+from fewfit.data.target import read_target
+from fewfit.errors import FewfitError, listing, suggestion
+from fewfit.labels import find_columns, match_columns, match_labels
+from fewfit.limits import check_size
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """`row_numbers` count the table's rows of data from 1."""
+
+    frame: pd.DataFrame
+    target: Target
+    y: np.ndarray
+    row_numbers: np.ndarray
+    notes: list[str]
+
+    def on_rows(self, rows: np.ndarray) -> "Observations":
+        if len(rows) == len(self.y):
+            return self
+        frame = self.frame.take(rows)
+        return replace(self, frame=frame, y=self.y[rows], row_numbers=self.row_numbers[rows])
+
+
+def read_data(data: DataSettings) -> pd.DataFrame:
+    """The table that the settings describe. Columns of labels keep their spelling."""
+    from fewfit.reading.tables import read_cells, with_numbers  # imports Arrow
+
+    cells = read_cells(
+        data.path, sheet=data.sheet, encoding=data.encoding, decimal=data.decimal,
+        needs=[data.target], numeric=data.numeric,
+    )  # fmt: skip
+    return with_numbers(cells, [*data.categorical, *filter(None, [data.id])])
+
+
+def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
+    frame = with_text_names(frame)
+    check_size(len(frame), len(frame.columns), "The table")
+    row_numbers, notes = np.arange(1, len(frame) + 1), list(frame.attrs.get("notes", []))
+    (name,) = find_columns([data.target], frame.columns.tolist(), "data.target")
+    data = data.model_copy(update={"missing": by_own_names(data.missing, frame.columns.tolist())})
+    if data.decimal:
+        frame = frame.copy(deep=False)
+        frame.attrs["notation"] = {**frame.attrs.get("notation", {}), "declared": data.decimal}
+    named = [name, *data.categorical, *data.numeric, *data.force, *data.log, *data.exclude, data.id]
+    if nested := _nested(frame, named):
+        frame = frame.drop(columns=nested)
+        notes += [f"Left out '{each}': it holds lists, records or bytes." for each in nested]
+    if data.drop_rows:
+        kept = ~_named_rows(frame, data)
+        frame, row_numbers = frame[kept], row_numbers[kept]
+        notes.append(f"Dropped the rows named in data.drop_rows: {', '.join(data.drop_rows)}.")
+    target, y, about_target = read_target(frame, name, data, row_numbers)
+    notes += about_target
+    if (absent := np.isnan(y)).any():
+        rows = listing(row_numbers[absent], 20)
+        notes.append(f"Dropped {absent.sum():,} row(s) without '{name}': {rows}.")
+    return Observations(frame, target, y, row_numbers, notes).on_rows((~absent).nonzero()[0])
+
+
+def _nested(frame: pd.DataFrame, named: list[str | None]) -> list[str]:
+    """The columns of lists and the like, but for those that the settings deal with."""
+    nested = [
+        name
+        for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+        if dtype.kind == "O"
+        and not isinstance(dtype, pd.StringDtype | pd.CategoricalDtype)
+        and any(
+            isinstance(cell, list | dict | set | bytes | np.ndarray)
+            for cell in frame[name].dropna().iloc[:100]
+        )
+    ]
+    dealt_with = match_columns(filter(None, named), nested).values()
+    return [name for name in nested if name not in dealt_with]
+
+
+def _named_rows(frame: pd.DataFrame, data: DataSettings) -> np.ndarray:
+    if data.id is None:
+        raise FewfitError("data.drop_rows needs data.id, the column that names each row.")
+    (column,) = find_columns([data.id], frame.columns, "data.id")
+    codes, names, _ = as_levels(frame[column], merge=False)
+    found = match_labels(data.drop_rows, names)
+    if unknown := [name for name, place in zip(data.drop_rows, found, strict=True) if place < 0]:
+        shown = listing((f"'{name}'" for name in unknown), 50)
+        raise FewfitError(
+            f"data.drop_rows: no row is named {shown}. {suggestion(unknown[0], names[:5000])}"
+        )
+    return np.isin(codes, found)

@@ -1,0 +1,38 @@
+"""The settings that describe a table."""
+
+from typing import Literal
+
+from fewfit.settings import Settings, Text, Texts
+
+
+class DataSettings(Settings):
+    path: Text = ""
+    """The table: CSV, Excel, Parquet, SPSS, Stata or SAS."""
+    target: Text = ""
+    """The column to predict. Two values mean logistic regression."""
+    positive: Text | None = None
+    """The class whose probability is modelled."""
+    categorical: Texts = []
+    """Numeric codes to treat as categories. Text always is."""
+    numeric: Texts = []
+    """Columns to keep as numbers even if they look like identifiers, dates or codes."""
+    exclude: Texts = []
+    """Columns to leave out."""
+    force: Texts = []
+    """Variables that every model keeps."""
+    log: Texts = []
+    """Variables to replace by their natural logarithm."""
+    id: Text | None = None
+    """The column that names each row."""
+    drop_rows: Texts = []
+    """Rows to leave out, by their value in the id column."""
+    missing: Texts | dict[Text, Texts] = []
+    """More codes for a missing value: [-999] for all columns, or {smoker: [9]} for some."""
+    incomplete: Literal["fill", "drop"] = "fill"
+    """Rows with a missing variable: fill or drop."""
+    sheet: Text | None = None
+    """The Excel sheet. Unset: the first visible one that has the target."""
+    encoding: str | None = None
+    """The character encoding, if detection fails."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Unset: as the file shows it."""

@@ -1,0 +1,125 @@
+"""What each column is: a number, a category, or something that no model should read."""
+
+from enum import Enum
+
+import numpy as np
+import pandas as pd
+
+from fewfit.data.dates import holds_dates, spell_dates
+from fewfit.reading import headings
+from fewfit.reading.cells import distinct_cells, holds_numbers
+
+MOST_UNDECLARED_LEVELS = 200
+FEWEST_ROWS = 10
+# Whole numbers below this are too short to be dates or account numbers.
+SHORTEST_SERIAL = 100_000
+
+
+class Role(Enum):
+    """The value completes a note about the column."""
+
+    NUMBER = ""
+    CATEGORY = "holds a few numbers, and words."
+    CODES = (
+        "holds codes, by its name or its leading zeros. For a quantity, list it under data.numeric."
+    )
+    IDENTIFIER = "looks like an identifier or a row counter. To use it, declare its type."
+    DATE = "holds dates. To use them, derive a number such as an age."
+    FREE_TEXT = "has too many different values. To use it, declare it categorical."
+    MEASURES = "holds numbers with a unit. To use it, move the unit to its name."
+    EMPTY = (
+        "is empty on the training rows. If it holds formulas, open the workbook and save it again, so "
+        "that it has their values."
+    )
+
+
+def is_numeric(column: pd.Series, missing: list[str]) -> bool:
+    if holds_numbers(column.dtype) or isinstance(column.dtype, pd.CategoricalDtype):
+        return holds_numbers(column.dtype)
+    from fewfit.reading.written_numbers import WrittenNumbers  # imports Arrow
+
+    return WrittenNumbers(column, missing).is_numeric
+
+
+def mixes_numbers(column: pd.Series, missing: list[str]) -> bool:
+    """Whether a category has so many numbers among its levels that its type may surprise."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    from fewfit.reading.written_numbers import WrittenNumbers
+
+    text = WrittenNumbers(column.iloc[:2000], missing)
+    return 0.5 <= text.share(text.numeric & ~text.bounds) < 1
+
+
+def plainly_numbers(frame: pd.DataFrame) -> set[str]:
+    """The columns whose names and first rows leave no doubt. It saves a look at each."""
+    names = frame.columns.tolist()
+    typed = [place for place, dtype in enumerate(frame.dtypes.tolist()) if holds_numbers(dtype)]
+    head = frame.iloc[:8].take(typed, axis=1).to_numpy(float, na_value=np.nan)
+    with np.errstate(invalid="ignore"):
+        rising = (np.diff(head, axis=0) > 0).all(axis=0)
+        short = (head < SHORTEST_SERIAL) | (head % 1 > 0)
+    return {
+        names[place]
+        for place, plain in zip(typed, (short.any(axis=0) & ~rising).tolist(), strict=True)
+        if plain
+        and not (headings.names_rows(names[place]) or headings.names_postcodes(names[place]))
+    }
+
+
+def role_of(column: pd.Series, row_numbers: np.ndarray, missing: list[str]) -> Role:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Role.CATEGORY
+    if not column.count():
+        return Role.EMPTY
+    if holds_numbers(column.dtype):
+        return _role_of_numbers(column, column.to_numpy(float, na_value=np.nan), row_numbers)
+    if holds_dates(column):
+        return Role.DATE
+    if not is_numeric(column, missing):
+        return _role_of_labels(column, Role.CATEGORY)
+    digits = column.astype("str").str.strip()
+    if headings.names_rows(column.name) and 2 * digits.nunique() > max(column.count(), 10):
+        return Role.IDENTIFIER
+    if digits.str.fullmatch(r"0\d{3,}|\d{16,}", na=False).any():
+        return _role_of_labels(column, Role.CODES)
+    whole = digits.where(digits.str.fullmatch(r"[0-9]+", na=False)).astype(float)
+    if whole.count() < 0.9 * column.count():
+        return Role.NUMBER
+    return _role_of_numbers(column, whole.to_numpy(), row_numbers)
+
+
+def _role_of_labels(column: pd.Series, role: Role) -> Role:
+    cells = distinct_cells(column)[1]
+    if len(cells) <= min(max(column.count() / 2, 5), MOST_UNDECLARED_LEVELS):
+        return role
+    units = cells[:100].astype("str").str.extract(r"^-?[\d.,]+ ?([^\d\s.,]{1,10})$", expand=False)
+    if units.notna().all() and units.nunique() == 1:
+        return Role.MEASURES
+    many = len(cells) > column.count() / 2 and not headings.names_postcodes(column.name)
+    return Role.IDENTIFIER if many else Role.FREE_TEXT
+
+
+def _role_of_numbers(column: pd.Series, values: np.ndarray, row_numbers: np.ndarray) -> Role:
+    name, present = column.name, values[~np.isnan(values)]
+    if len(present) < FEWEST_ROWS or not np.isfinite(present).all() or (present % 1).any():
+        return Role.NUMBER
+    if headings.names_postcodes(name):
+        return _role_of_labels(column, Role.CODES)
+    distinct = len(np.unique(present))
+    many = distinct > min(len(present) / 2, 100)
+    if headings.names_rows(name):
+        return Role.IDENTIFIER if many else Role.NUMBER
+    span = row_numbers[-1] - row_numbers[0]
+    if (np.diff(values) > 0).all() and values[-1] - values[0] <= 1.05 * span:
+        return Role.IDENTIFIER
+    if present.min() < SHORTEST_SERIAL:
+        return Role.NUMBER
+    if distinct > 2 and spell_dates(present):
+        return Role.DATE
+    # Amounts vary in length and tend to be round. Serial numbers do neither.
+    lengths = np.log10(present).astype(int) + 1
+    serial = many and np.ptp(lengths) == 0 and (present % 10 == 0).mean() < 0.3
+    unmistakable = lengths[0] >= 9 and distinct == len(present) >= 30
+    named = headings.names_serial_numbers(name)
+    return Role.IDENTIFIER if (named and many) or (serial and unmistakable) else Role.NUMBER

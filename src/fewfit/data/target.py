@@ -1,0 +1,89 @@
+"""The target: two classes, or numbers."""
+
+import numpy as np
+import pandas as pd
+
+from fewfit.data.columns import as_levels, as_numbers
+from fewfit.data.dataset import Target, codes_for
+from fewfit.data.options import DataSettings
+from fewfit.data.roles import is_numeric
+from fewfit.errors import FewfitError, listing, shortened, suggestion
+from fewfit.labels import folded, label_text, label_value, match_columns, match_labels
+
+OBVIOUS_CLASSES = [("no", "yes"), ("n", "y")]
+ABSENT_TARGETS = ("NA", "N/A", "?", ".", "NaN", "null")
+# Surveys code "unknown" and "refused" from here up, or below zero.
+LOWEST_CODE = 7
+
+
+def read_target(
+    frame: pd.DataFrame, name: str, data: DataSettings, row_numbers: np.ndarray
+) -> tuple[Target, np.ndarray, list[str]]:
+    """The target, its value in each row or NaN, and notes."""
+    codes = codes_for(data.missing, name)
+    if is_numeric(frame[name], codes):
+        (y,), notes, _ = as_numbers(frame, {name: name}, row_numbers, data.missing)
+        present = y[~np.isnan(y)]
+        if len(present) and ((present > present.min()) & (present < present.max())).any():
+            if name not in match_columns(data.numeric, frame.columns).values():
+                _refuse_coded_classes(name, present)
+            if data.positive is not None:
+                raise FewfitError(
+                    f"data.positive is set, but '{name}' has {len(np.unique(present)):,} values, "
+                    "not two. Unset it for linear regression, or recode the target."
+                )
+            return Target(name), y, notes
+    return _read_classes(frame[name], codes, data.positive)
+
+
+def _refuse_coded_classes(name: str, y: np.ndarray) -> None:
+    """Answers of 0 or 1 (or 1 or 2) beside a few codes such as 9 are no quantity."""
+    if (y[:100] % 1).any() or len(values := np.unique(y)) > 5:
+        return
+    coded = values[(values >= LOWEST_CODE) | (values < 0)]
+    rare = np.isin(y, coded).mean() < 0.2 or -1 not in coded
+    if rare and np.setdiff1d(values, coded).tolist() in ([0, 1], [1, 2]):
+        counts = ", ".join(
+            f"{label_text(each)} ({(y == each).sum():,})" for each in values.tolist()
+        )
+        codes = ",".join(map(label_text, coded.tolist()))
+        raise FewfitError(
+            f"The target '{name}' has two classes beside what look like codes for a missing value: "
+            f'{counts}. If so, set "data.missing={{{name}: [{codes}]}}". If it is a quantity, list it '
+            "under data.numeric."
+        )
+
+
+def _read_classes(
+    column: pd.Series, missing: list[str], wanted: str | None
+) -> tuple[Target, np.ndarray, list[str]]:
+    name = str(column.name)
+    codes, labels, notes = as_levels(column, missing)
+    if len([label for label in labels if label]) > 2:
+        codes, labels, notes = as_levels(column, [*missing, *ABSENT_TARGETS])
+    classes = [label for label in labels if label]
+    if len(classes) != 2:
+        counts = np.bincount(codes).tolist()
+        shown = listing(f"{shortened(label)} ({counts[i]:,})" for i, label in enumerate(classes))
+        raise FewfitError(
+            f"The target '{name}' must hold numbers or exactly two classes, but it has "
+            f"{len(classes):,}: {shown or 'every cell is empty'}."
+            + " If some mean unknown, list them under data.missing."
+            * (2 < len(classes) < 6)
+        )
+    obvious = tuple(map(folded, classes)) in OBVIOUS_CLASSES or [*map(label_value, classes)] == [
+        0,
+        1,
+    ]
+    if wanted is None and not obvious:
+        raise FewfitError(
+            f"Which class of '{name}' is the positive one, '{classes[0]}' or '{classes[1]}'? "
+            "Name it with --positive, or data.positive."
+        )
+    positive = 1 if wanted is None else match_labels([wanted], classes)[0]
+    if positive < 0:
+        raise FewfitError(
+            f"data.positive: '{name}' has no class '{wanted}'. {suggestion(wanted, classes)}"
+        )
+    y = np.where(codes < 2, codes == positive, np.nan)
+    return Target(name, classes[positive], classes[1 - positive]), y, notes

@@ -1,0 +1,52 @@
+"""Small facts about a column's cells. Frames of numbers need no Arrow, so it loads on demand."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fewfit.errors import FewfitError, listing, shortened
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# A formula that failed, such as #DIV/0!, #N/A or #WERT!.
+SHEET_ERROR = r"(?i)^#(n/?[adv]|[^\s!?]{3,12}[!?])$"
+SAMPLE_ROWS = 200
+
+
+def holds_numbers(dtype: Any) -> bool:
+    return dtype.kind in "biuf" and not isinstance(dtype, pd.CategoricalDtype)
+
+
+def text_of(cells: pd.Series | pd.Index) -> "pa.ChunkedArray":
+    import pyarrow as pa
+
+    text = pa.array(cells.array, pa.large_string())
+    return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
+
+
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among the different cells, or -1 if it is empty, and those cells."""
+    try:
+        return pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        raise FewfitError(
+            f"'{column.name}' holds lists or records. Give each part a column of its own."
+        ) from None
+
+
+def blank(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.StringDtype):
+        return (column.isna() | column.str.isspace() | (column == "")).to_numpy(bool)
+    return column.isna().to_numpy()
+
+
+def cells_at(column: pd.Series, faulty: np.ndarray, row_numbers: np.ndarray) -> str:
+    """Name cells for a message: the first few with what they hold, and then their rows alone."""
+    places = faulty.nonzero()[0]
+    shown = [
+        f"row {row_numbers[place]} ('{shortened(str(column.iloc[place]).strip())}')"
+        for place in places[:3]
+    ]
+    return listing([*shown, *row_numbers[places[3:]]], 30)

@@ -1,0 +1,178 @@
+"""From a sheet's cells to a table: its header, and the rows that hold data."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fewfit.errors import FewfitError, listing, shortened
+from fewfit.labels import label_text
+from fewfit.reading.cells import SAMPLE_ROWS, blank
+from fewfit.reading.resemblance import Usual
+from fewfit.reading.totals import summary_rows
+
+MOST_ROWS_UNDER_HEADER = 3
+MOST_FOOT_ROWS = 30
+UNNAMED = re.compile(r"Unnamed: \d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Rows have the numbers that a spreadsheet shows. `top` ends with the header.
+
+    `body` has numbered columns. `ragged` gives the fields of each row that has too few or too many.
+    """
+
+    top: dict[int, list[str]]
+    body: pd.DataFrame
+    ragged: dict[int, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def header_place(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that fills most of the columns in use. Titles and notes fill few."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise FewfitError("it is empty.")
+    usual = float(np.quantile([count for count in filled if count], 0.75, method="higher"))
+    return next(index for index, count in enumerate(filled) if count >= 0.65 * usual)
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    names = [
+        unicodedata.normalize("NFC", name).strip() or f"Unnamed: {i}"
+        for i, name in enumerate(header)
+    ]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise FewfitError(f"two columns share the name {listing(map(repr, repeated))}. Rename one.")
+    return names
+
+
+def table_of_sheet(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
+    """The named columns on the rows of data, and notes that list every other row."""
+    titles = {number: row for number, row in sheet.top.items() if "".join(row).strip()}
+    header = titles.pop(max(titles))
+    body, blanks = _without_blank_rows(sheet.body)
+    if not len(body):
+        raise FewfitError("it has a header but no rows.")
+    _refuse_data_as_header(header, body)
+    under = _rows_under_header(body)
+    if under and _fills_gaps(header, _texts(body.iloc[0])):
+        header, body, under = _joined(header, _texts(body.iloc[0])), body.iloc[1:], under - 1
+    elif titles and _fills_gaps(header, titles[max(titles)], least=2):
+        header = _joined(titles.pop(max(titles)), header)
+    skipped = {"about the columns, under the header": body.index[:under]}
+    body = body.iloc[under:]
+    skipped["repeating the header"] = _repeats_of(header, body)
+    body = (
+        body.drop(skipped["repeating the header"]) if len(skipped["repeating the header"]) else body
+    )
+    skipped["of notes, at the foot"] = body.index[len(body) - _notes_at_foot(body) :]
+    body = body.iloc[: len(body) - len(skipped["of notes, at the foot"])]
+    skipped["summing up other rows"] = body.index[summary_rows(body)]
+    body = (
+        body.drop(skipped["summing up other rows"])
+        if len(skipped["summing up other rows"])
+        else body
+    )
+    _refuse_ragged(sheet, body.index)
+
+    quoted = {"of titles, above the header": titles} | {
+        why: {number: _texts(sheet.body.loc[number]) for number in numbers[:20]}
+        | {key: [""] for key in numbers[20:]}
+        for why, numbers in skipped.items()
+    }
+    notes = [*sheet.notes, *(_skipped(why, rows) for why, rows in quoted.items() if rows)]
+    if len(body) and (inside := blanks[(blanks > body.index[0]) & (blanks < body.index[-1])]).size:
+        notes.append(f"Skipped {len(inside):,} empty row(s) of the file: {listing(inside, 20)}.")
+    frame = body.set_axis(column_names(header), axis=1).reset_index(drop=True)
+    unused = [name for name in frame if UNNAMED.fullmatch(name) and blank(frame[name]).all()]
+    return frame.drop(columns=unused), notes
+
+
+def _texts(row: pd.Series) -> list[str]:
+    return ["" if pd.isna(cell) else label_text(cell) for cell in row.tolist()]
+
+
+def _skipped(why: str, rows: dict[int, list[str]]) -> str:
+    openings = {number: next(filter(str.strip, row), "") for number, row in rows.items()}
+    shown = listing((f"{number} ('{shortened(text)}')" for number, text in openings.items()), 20)
+    return f"Skipped {len(rows):,} row(s) {why}: the file's row {shown}."
+
+
+def _without_blank_rows(body: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    empty = np.arange(len(body))
+    for name in body:
+        if len(empty):
+            empty = empty[blank(body[name] if len(empty) == len(body) else body[name].take(empty))]
+    numbers = body.index[empty]
+    return body.drop(numbers) if len(empty) else body, numbers.to_numpy()
+
+
+def _refuse_data_as_header(header: list[str], body: pd.DataFrame) -> None:
+    if Usual(body.iloc[:SAMPLE_ROWS]).could_be_data(header):
+        raise FewfitError(
+            f"it has no header: its first row ({listing(map(shortened, header), 4)}) looks like the "
+            "others. Add a row of column names."
+        )
+
+
+def _rows_under_header(body: pd.DataFrame) -> int:
+    most = min(MOST_ROWS_UNDER_HEADER, len(body) // 2)
+    usual = Usual(body.iloc[most : most + SAMPLE_ROWS])
+    return next((row for row in range(most) if not usual.is_remark(body.iloc[row])), most)
+
+
+def _notes_at_foot(body: pd.DataFrame) -> int:
+    """Rows with no number in them are the likeliest notes, so they are not what is usual."""
+    most = min(MOST_FOOT_ROWS, len(body) - 1)
+    filled = body.iloc[-SAMPLE_ROWS:].notna().sum(axis=1).to_numpy()
+    end = len(body) - max(1, int((filled[::-1] * 2 > filled.max()).argmax()))
+    usual = Usual(body.iloc[max(0, end - SAMPLE_ROWS) : end])
+    return next((row for row in range(most) if not usual.is_remark(body.iloc[-1 - row])), most)
+
+
+def _fills_gaps(header: list[str], other: list[str], least: int = 1) -> bool:
+    """Whether a neighbouring row names columns that the header leaves unnamed, as merged cells do."""
+    named = [bool(cell.strip()) for cell in other]
+    gaps = [not cell.strip() for cell in header]
+    return sum(named) >= least and any(map(bool.__and__, named, gaps))
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """Names from two rows. A heading over several columns only serves to tell equal names apart."""
+    upper = [*upper, *[""] * (len(lower) - len(upper))]
+    counts, names, heading = Counter(lower), [], ""
+    for place, name in enumerate(lower):
+        own = upper[place].strip()
+        heading = own or heading
+        spans = not own or (
+            not "".join(upper[place + 1 : place + 2]).strip() and place + 1 < len(lower)
+        )
+        if not name.strip() or not spans:
+            names.append(own)
+        else:
+            names.append(name if counts[name] == 1 else f"{heading} {name}")
+    return names
+
+
+def _repeats_of(header: list[str], body: pd.DataFrame) -> pd.Index:
+    """Files that were pasted together keep their headers."""
+    for place, name in enumerate(header):
+        if name.strip() and len(body):
+            body = body[body[place] == name]
+    return body.index if len(header) > 1 else body.index[:0]
+
+
+def _refuse_ragged(sheet: Sheet, kept: pd.Index) -> None:
+    if faulty := {number: count for number, count in sheet.ragged.items() if number in kept}:
+        rows = listing((f"{number} has {count}" for number, count in faulty.items()), 30)
+        first = shortened(", ".join(filter(None, _texts(sheet.body.loc[min(faulty)]))), 80)
+        raise FewfitError(
+            f"its rows have {sheet.body.shape[1]} fields, but row {rows}. The first is '{first}'. "
+            "Complete or remove them, and quote cells that hold the separator."
+        )

@@ -1,0 +1,192 @@
+"""File -> DataFrame. Training and scoring both read their tables here."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fewfit.errors import FewfitError, listing
+from fewfit.labels import label_text, lookalikes, match_columns
+from fewfit.limits import MOST_FILE_BYTES
+from fewfit.reading.cells import SAMPLE_ROWS
+from fewfit.reading.headings import names_postcodes, names_rows
+from fewfit.reading.notation import Notation, NumberColumn, notes_on_forms
+from fewfit.reading.sheet import table_of_sheet
+from fewfit.reading.written_numbers import WrittenNumbers, plain_numbers
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+LABELLED = (".sav", ".zsav", ".dta", ".xpt", ".sas7bdat")
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, EOFError)
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    text: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read a CSV, Excel, Parquet, SPSS, Stata or SAS file as its author meant it.
+
+    A column of text becomes numbers if that loses nothing, unless it is named in `text`.
+    `frame.attrs["notes"]` lists the rows that were skipped and how numbers were read.
+
+    >>> read_table("data/us_states.csv").shape
+    (50, 9)
+    """
+    return with_numbers(read_cells(path, sheet=sheet, encoding=encoding, decimal=decimal), text)
+
+
+def read_cells(
+    path: str | PathLike[str],
+    *,
+    sheet: str | None,
+    encoding: str | None,
+    decimal: str | None,
+    needs: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+) -> pd.DataFrame:
+    """The rows of data, with each cell as the file holds it.
+
+    `needs` are columns that tell a workbook's sheet. `numeric` ones are wanted without value labels.
+    """
+    if decimal not in (None, ".", ","):
+        raise FewfitError(f"The decimal mark must be '.' or ',', not '{decimal}'.")
+    separator, notes = None, list[str]()
+    try:
+        with _unpacked(Path(path)) as (suffix, stream):
+            # Each format's library is slow to import.
+            if suffix in PARQUET:
+                from fewfit.reading.parquet import read_parquet
+
+                frame = read_parquet(stream)
+            elif suffix in LABELLED:
+                from fewfit.reading.labelled import read_labelled
+
+                frame, notes = read_labelled(stream, suffix, encoding, list(numeric))
+            elif suffix in WORKBOOKS:
+                from fewfit.reading.workbook import read_workbook
+
+                frame, notes = table_of_sheet(read_workbook(stream, sheet, needs))
+            else:
+                from fewfit.reading.text import read_text
+
+                cells, separator = read_text(stream, encoding)
+                frame, notes = table_of_sheet(cells)
+        if not len(frame):
+            raise FewfitError("it has a header but no rows.")
+    except UnicodeError as error:
+        raise FewfitError(f"Cannot read {path}: {error}. Set data.encoding.") from None
+    except _DAMAGE as error:
+        raise FewfitError(f"Cannot read {path}: it is damaged or cut short ({error}).") from None
+    except (OSError, FewfitError, pa.ArrowException) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise FewfitError(f"Cannot read {path}: {reason}") from None
+    frame.attrs = {"notes": notes, "notation": asdict(Notation(decimal, separator=separator))}
+    return frame
+
+
+@contextmanager
+def _unpacked(file: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """The ending of the table's own name, and its bytes."""
+    too_large = FewfitError(f"it is over the limit of {MOST_FILE_BYTES:,} bytes. Use a sample.")
+    suffix = file.suffix.lower()
+    if file.stat().st_size > MOST_FILE_BYTES:
+        raise too_large
+    if suffix in COMPRESSED:
+        with COMPRESSED[suffix](file) as stream:
+            yield PurePath(file.stem).suffix.lower(), stream
+    elif suffix == ".zip":
+        with zipfile.ZipFile(file) as archive:
+            members = [
+                each
+                for each in archive.infolist()
+                if not each.is_dir() and not PurePath(each.filename).name.startswith(".")
+            ]
+            if len(members) != 1:
+                names = listing(each.filename for each in members)
+                raise FewfitError(f"it holds {len(members)} files ({names}). Unpack the table.")
+            if members[0].flag_bits & 1:
+                raise FewfitError("it has a password. Unpack the table.")
+            if members[0].file_size > MOST_FILE_BYTES:
+                raise too_large
+            with archive.open(members[0]) as stream:
+                yield PurePath(members[0].filename).suffix.lower(), stream
+    else:
+        with file.open("rb") as stream:
+            yield suffix, stream
+
+
+def with_numbers(cells: pd.DataFrame, text: Sequence[str] = ()) -> pd.DataFrame:
+    """Turn columns of text into numbers where nothing is lost or in doubt. `cells` is used up.
+
+    Any other column stays text, and is only refused if a study reads it as numbers.
+    """
+    notation, notes = Notation.of(cells), cells.attrs["notes"]
+    kept = set(match_columns(text, cells.columns).values())
+    columns, candidates = {name: cells.pop(name) for name in list(cells)}, {}
+    for name, column in columns.items():
+        column.attrs = {}
+        if name not in kept and _may_be_numbers(column):
+            candidates[name] = own = NumberColumn(column, notation)
+            if own.text is None:  # its reading is certain, so its text can go at once
+                columns[name] = column.iloc[:0]
+    notation = notation.seeing({own.proven_mark for own in candidates.values()})
+    forms = {}
+    for name, own in candidates.items():
+        reading = own.read(notation)
+        if reading.literal and not reading.faults:
+            columns[name], forms[name] = pd.Series(reading.values, copy=False), reading.forms
+    frame = pd.DataFrame({name: _tidy(column) for name, column in columns.items()}, copy=False)
+    frame.attrs = {"notes": [*notes, *notes_on_forms(forms)], "notation": asdict(notation)}
+    pa.default_memory_pool().release_unused()
+    return frame
+
+
+def _may_be_numbers(column: pd.Series) -> bool:
+    """A look at its head rules out most text. Codes would lose their spelling."""
+    if not (isinstance(column.dtype, pd.StringDtype) or column.dtype == object):
+        return False
+    head = column.iloc[: 10 * SAMPLE_ROWS].dropna()
+    if column.dtype == object and not all(isinstance(cell, str | int | float) for cell in head):
+        return False
+    if not plain_numbers(head):
+        text = WrittenNumbers(head.iloc[:SAMPLE_ROWS])
+        if not (text.numeric | text.absent).all() or (text.absent.all() and len(head)):
+            return False
+    if column.dtype == object:
+        return True
+    if names_rows(column.name) or names_postcodes(column.name):
+        return bool(column.dropna().str.fullmatch(r"0|[1-9]\d{0,14}").all())
+    if not head.str.contains(".", regex=False).any():
+        return not column.str.contains(r"^\s*(?:0\d+|\d{16,})\s*$", na=False).any()
+    if 2 * head.nunique() > len(head):
+        return True
+    fractions = [label_text(cell) for cell in column.dropna().unique() if "." in cell]
+    return not lookalikes(fractions)
+
+
+def _tidy(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        # The padding of a dash shows that it is an accountant's zero.
+        trimmed = column.str.strip()
+        return trimmed.mask(trimmed == "").mask(trimmed == "-", column)
+    if column.dtype == float:
+        values = column.to_numpy()
+        if (np.abs(values) < 1e15).all() and (values == np.rint(values)).all():
+            return column.astype(np.int64)
+    return column

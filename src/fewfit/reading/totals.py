@@ -1,0 +1,154 @@
+"""Rows that sum up others: totals, subtotals and averages. They are known by their arithmetic.
+
+Evidence is counted in decimal digits: 5 means that chance would match so well once in 100,000 times.
+"""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from fewfit.reading.cells import SAMPLE_ROWS, holds_numbers
+from fewfit.reading.notation import Notation, NumberColumn
+from fewfit.reading.resemblance import Usual
+
+MOST_COLUMNS = 8
+MOST_FOOT_ROWS = 10
+LONGEST_GROUP = 30_000
+DIGITS = 5
+# A row that also has a gap or a label unlike the others' needs less.
+DIGITS_IF_MARKED = 1.5
+
+
+def summary_rows(body: pd.DataFrame) -> list[int]:
+    """Their positions in the body."""
+    if len(body) < 3:
+        return []
+    sums = _Sums(body)
+    if not sums.numbers.size:
+        return []
+    found = sums.subtotals()
+    rows = np.delete(np.arange(len(body)), found)
+    while count := sums.foot(rows):
+        found, rows = [*found, *rows[-count:].tolist()], rows[:-count]
+    if len(rows) > 2 and sums.sum_evidence(rows[0], rows[1:]) >= DIGITS:
+        found.append(int(rows[0]))
+    return sorted(found)
+
+
+def _last_digit(values: np.ndarray) -> np.ndarray:
+    """The worth of each value's last digit that is not zero: 0.01 for 3.25, and 100 for 1,200."""
+    units = 10.0 ** np.arange(-9, 10)
+    scaled = values[..., None] / units
+    whole = (np.abs(scaled - np.rint(scaled)) <= 1e-12 * np.abs(scaled)) & (scaled != 0)
+    return np.where(whole, units, units[0]).max(axis=-1)
+
+
+class _Sums:
+    def __init__(self, body: pd.DataFrame) -> None:
+        self.body, usual = body, Usual(body.iloc[:SAMPLE_ROWS])
+        # The columns that the last row fills come first, since a total may fill only one.
+        order = body.iloc[-1].isna().to_numpy().argsort(kind="stable").tolist()
+        places = itertools.islice((each for each in order if usual[each].numeric), MOST_COLUMNS)
+        columns = [self._values(body.iloc[:, place]) for place in places]
+        self.numbers = np.column_stack(columns) if columns else np.empty((0, 0))
+        head = self.numbers[:SAMPLE_ROWS]
+        self.units = np.where(np.nan_to_num(head) == 0, 1, _last_digit(head)).min(axis=0, initial=1)
+
+    @staticmethod
+    def _values(column: pd.Series) -> np.ndarray:
+        if holds_numbers(column.dtype):
+            values = column.to_numpy(float, na_value=np.nan)
+        else:
+            values = NumberColumn(column, Notation()).read(Notation(remembered=".")).values
+        return np.where(np.abs(values) < 1e40, values, np.nan)
+
+    def _adds_up(self, values: np.ndarray, sums: np.ndarray, count: np.ndarray | int) -> np.ndarray:
+        """A sheet shows rounded numbers but adds the exact ones."""
+        rounding = np.minimum(self.units * np.sqrt(count), 1e-3 * np.abs(sums))
+        return np.abs(values - sums) <= rounding + 1e-9
+
+    def _usual(self, rows: np.ndarray) -> Usual:
+        return Usual(self.body.iloc[rows[-SAMPLE_ROWS:]])
+
+    def _needed(self, row: int, others: np.ndarray) -> float:
+        usual, cells = self._usual(others), self.body.iloc[row]
+        return (
+            DIGITS_IF_MARKED if usual.has_odd_gap(cells) or usual.has_odd_label(cells) else DIGITS
+        )
+
+    def sum_evidence(self, row: int, others: np.ndarray) -> float:
+        """The digits that match, and more for a sum far beyond its parts. Most numbers must match."""
+        values, parts = self.numbers[row], np.nan_to_num(self.numbers[others])
+        matches = self._adds_up(values, parts.sum(axis=0), len(parts))
+        averaged = self._averages(values, self.numbers[others])[0] if matches.any() else matches
+        if 2 * (matches | averaged).sum() <= (~np.isnan(values)).sum():
+            return 0.0
+        matches &= ((parts != 0).sum(axis=0) > 1) & (values != 0)
+        sizes, largest = np.abs(values[matches]), np.abs(parts[:, matches]).max(axis=0)
+        digits = np.log10(np.minimum(sizes / _last_digit(sizes), 1e5))
+        return float((digits + 4 * np.log10(np.maximum(sizes / largest, 1))).sum())
+
+    @staticmethod
+    def _averages(values: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which values are the parts' mean as far as they are written, and the digits of each."""
+        present = np.maximum((~np.isnan(parts)).sum(axis=0), 1)
+        means = np.nansum(parts, axis=0) / present
+        spreads = np.sqrt(np.nansum((parts - means) ** 2, axis=0) / present)
+        units = np.where(values == 0, 0.01, np.minimum(_last_digit(values), 1))
+        return np.abs(values - means) <= 0.6 * units, np.log10(np.maximum(2.5 * spreads / units, 1))
+
+    def _is_average(self, row: int, others: np.ndarray) -> bool:
+        """A row whose gaps were filled with means is data, and shares its labels with others."""
+        values = self.numbers[row]
+        matches, digits = self._averages(values, self.numbers[others])
+        return (
+            bool(matches.any() and (matches | np.isnan(values)).all())
+            and digits[matches].sum() >= self._needed(row, others)
+            and not self._usual(others).shares_a_label(self.body.iloc[row])
+        )
+
+    def _is_total(self, row: int, others: np.ndarray) -> bool:
+        evidence = self.sum_evidence(row, others)
+        return evidence >= DIGITS_IF_MARKED and evidence >= self._needed(row, others)
+
+    def foot(self, rows: np.ndarray) -> int:
+        """How many last rows hold a total or an average of the rest, among other labelled figures."""
+        for count in range(1, min(MOST_FOOT_ROWS, len(rows) - 2) + 1):
+            data, block = rows[:-count], rows[-count:].tolist()
+            usual = self._usual(data)
+            summing = False
+            for row in reversed(block):
+                if self._is_total(row, data) or self._is_average(row, data):
+                    summing = True
+                elif not usual.has_odd_label(self.body.iloc[row]):
+                    if row == rows[-1] and count > 2:
+                        return 0
+                    break
+            else:
+                if summing:
+                    return count
+        return 0
+
+    def _next_subtotal(self, start: int) -> int | None:
+        """The first row from here that most of whose numbers add up the rows before it."""
+        for length in (100, 1000, LONGEST_GROUP):
+            window = self.numbers[start : start + length]
+            sums = np.nan_to_num(window[:-1]).cumsum(axis=0)
+            matches = self._adds_up(window[1:], sums, np.arange(1, len(window))[:, None])
+            most = 2 * matches.sum(axis=1) > (~np.isnan(window[1:])).sum(axis=1)
+            for row in (start + 1 + most.nonzero()[0][:20]).tolist():
+                group = np.arange(start, row)
+                if self._is_total(row, group) or (
+                    self._needed(row, group) < DIGITS and len(group) == 1
+                ):
+                    return row
+        return None
+
+    def subtotals(self) -> list[int]:
+        found, start, evidence = [], 0, 0.0
+        while (row := self._next_subtotal(start)) is not None:
+            evidence += self.sum_evidence(row, np.arange(start, row))
+            found.append(row)
+            start = row + 1
+        return found if evidence >= 2 * DIGITS else []

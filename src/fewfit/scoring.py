@@ -1,0 +1,98 @@
+"""Scoring a frame with a model: its rows, what identifies them, and reasons to doubt some."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fewfit.data.columns import to_dataset, with_text_names
+from fewfit.data.dataset import Dataset
+from fewfit.errors import FewfitError, listing
+from fewfit.labels import find_columns, label_value, lookalikes, match_columns
+from fewfit.reading.cells import blank, holds_numbers
+from fewfit.reading.headings import names_rows
+
+if TYPE_CHECKING:
+    from fewfit.model import Model
+
+Doubts = Iterable[tuple[str, np.ndarray]]
+
+
+def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[str], Doubts]:
+    """The rows, notes on how they were read, and the doubts that only reading shows."""
+    frame, schema = with_text_names(frame), model.schema
+    dataset, notes = to_dataset(frame, schema, np.arange(1, len(frame) + 1), training=False)
+    variables, doubts = dict(zip(model.terms, model.encoding.variables, strict=True)), []
+    for name, own in match_columns(schema.categorical, frame.columns).items():
+        if holds_numbers(frame[own].dtype):
+            _refuse_lost_spellings(own, dataset.levels[name], variables[name].levels)
+    for name in schema.logged:
+        values = dataset.values[schema.names.index(name)]
+        rows = values == -np.inf
+        doubts.append((f"{name}: no logarithm, scored as the lowest training value", rows))
+        values[rows] = variables[name].range[0]
+    return dataset, notes, doubts
+
+
+def _refuse_lost_spellings(name: str, found: list[str], levels: list[str]) -> None:
+    alike = lookalikes(levels)
+    if unclear := [alike[value] for value in map(label_value, found) if value in alike]:
+        raise FewfitError(
+            f"'{name}' is stored as numbers, which cannot tell the model's levels "
+            f"{listing(' and '.join(own) for own in unclear)} apart. Store it as text; read_table keeps "
+            f"it so with text=['{name}']."
+        )
+
+
+def score(model: "Model", frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
+    frame = with_text_names(frame)
+    dataset, notes, doubts = read_rows(model, frame)
+    predictions = model.predict_rows(dataset)
+    copied, numbered, about_ids = _copied_columns(model, frame, keep)
+    own: dict[str, object] = {}
+    if model.target.logistic:
+        classes = pd.array([model.target.negative, model.target.positive], "str")
+        own["probability"] = predictions
+        own["decision"] = classes.take((predictions >= model.cutoff).astype(int))
+    else:
+        own["prediction"] = predictions
+    flags = _flags(itertools.chain(doubts, model.encoding.flags(dataset)), len(frame))
+    own |= {} if flags is None else {"flags": flags}
+
+    scores = frame[copied]
+    for name in {*own, "flags", *["row"] * numbered}.intersection(copied):
+        free = (f"{'input ' * count}{name}" for count in itertools.count(1))
+        scores = scores.rename(columns={name: next(each for each in free if each not in scores)})
+    scores = scores.assign(**own)
+    if numbered:
+        scores.insert(0, "row", dataset.row_numbers)
+    notes += [*model.encoding.respellings(dataset), *about_ids]
+    scores.attrs = {"notes": [*frame.attrs.get("notes", []), *notes]}
+    return scores
+
+
+def _copied_columns(
+    model: "Model", frame: pd.DataFrame, keep: Sequence[str]
+) -> tuple[list[str], bool, list[str]]:
+    """The columns that go with the scores, whether rows need their numbers too, and notes."""
+    found = match_columns(model.schema.identifiers, frame.columns)
+    wanted, notes = {*found.values(), *find_columns(keep, frame.columns, "--keep")}, []
+    numbered = all(blank(frame[name]).any() for name in found.values())
+    if absent := [f"'{name}'" for name in model.schema.identifiers if name not in found]:
+        wanted |= {name for name in frame if names_rows(name) and name not in model.terms}
+        notes.append(
+            f"The table lacks the identifier {listing(absent)}."
+            + " Each score has the number of its row." * numbered
+        )
+    return [name for name in frame.columns if name in wanted], numbered, notes
+
+
+def _flags(doubts: Doubts, count: int) -> np.ndarray | None:
+    flags = None
+    for reason, rows in doubts:
+        if rows.any():
+            flags = np.full(count, "", object) if flags is None else flags
+            flags[rows] = [f"{earlier}; {reason}" if earlier else reason for earlier in flags[rows]]
+    return flags
