@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fewfit.data.dataset import Dataset, MissingCodes, Schema, codes_for
+from fewfit.data.dataset import Dataset, Schema, codes_for
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import (
     find_columns,
@@ -70,58 +70,59 @@ def as_levels(
 
 
 def as_numbers(
-    frame: pd.DataFrame,
-    names: dict[str, str],
-    row_numbers: np.ndarray,
-    missing: MissingCodes,
-    remembered_mark: str | None = None,
-    out: Sequence[np.ndarray] | None = None,
-) -> tuple[Sequence[np.ndarray], list[str], str | None]:
-    """The values of the variables `names`, which map to the frame's own names; notes; the mark.
+    frame: pd.DataFrame, names: dict[str, str | None], schema: Schema, row_numbers: np.ndarray
+) -> tuple[np.ndarray, list[str], str | None]:
+    """A row of values for each of `names`, notes, and the decimal mark that the columns show.
 
-    Only these columns have a say in the decimal mark. Every faulty cell is named in one error.
+    `names` maps variables to the frame's own names; one mapped to None gets zeros. Only these
+    columns have a say in the mark. Every faulty cell is named in one error.
     """
-    values = out or list(np.empty((len(names), len(frame))))
-    place = {name: index for index, name in enumerate(frame.columns.tolist())}
-    dtypes, columns = frame.dtypes.tolist(), [place[own] for own in names.values()]
-    typed = [index for index, own in enumerate(columns) if holds_numbers(dtypes[own])]
+    values, variables = np.zeros((len(names), len(frame))), list(names)
+    place, dtypes = (
+        {name: index for index, name in enumerate(frame.columns.tolist())},
+        frame.dtypes.tolist(),
+    )
+    places = {index: place[own] for index, own in enumerate(names.values()) if own is not None}
+    typed = [index for index, own in places.items() if holds_numbers(dtypes[own])]
     together = max(1, CELLS_AT_ONCE // max(len(frame), 1))
     for start in range(0, len(typed), together):
         some = typed[start : start + together]
-        block = frame.take([columns[index] for index in some], axis=1)
-        for index, own in zip(some, block.to_numpy(float, na_value=np.nan).T, strict=True):
-            values[index][:] = own
+        block = frame.take([places[index] for index in some], axis=1)
+        values[some] = block.to_numpy(float, na_value=np.nan).T
 
     faults, notes, mark = [], [], None
-    if len(typed) < len(names):
+    if written := {
+        i: frame.iloc[:, own] for i, own in places.items() if not holds_numbers(dtypes[own])
+    }:
         from fewfit.reading.notation import Notation, NumberColumn, notes_on_forms  # imports Arrow
 
-        notation = replace(Notation.of(frame), remembered=remembered_mark)
-        written = {
-            index: NumberColumn(frame[own], notation, codes_for(missing, name))
-            for index, (name, own) in enumerate(names.items())
-            if not holds_numbers(dtypes[columns[index]])
+        notation = replace(Notation.of(frame), remembered=schema.decimal)
+        columns = {
+            index: NumberColumn(column, notation, codes_for(schema.missing, variables[index]))
+            for index, column in written.items()
         }
-        notation = notation.seeing({own.proven_mark for own in written.values()})
-        forms, mark = {}, notation.shown
-        for index, own in written.items():
-            reading, column = own.read(notation), frame.iloc[:, columns[index]]
-            values[index][:], forms[str(column.name)] = reading.values, reading.forms
+        notation, forms = notation.seeing({own.proven_mark for own in columns.values()}), {}
+        for index, column in written.items():
+            reading = columns.pop(index).read(notation)
+            values[index], forms[str(column.name)] = reading.values, reading.forms
             faults += [
                 f"'{column.name}' "
                 + each.message.format(cells=cells_at(column, each.rows, row_numbers))
                 for each in reading.faults
             ]
-        notes = notes_on_forms(forms)
-    for (name, own), numbers in zip(names.items(), values, strict=True):
-        if codes := codes_for(missing, name):
-            numbers[np.isin(numbers, [_code_value(code) for code in codes])] = np.nan
-        if np.fmax.reduce(np.abs(numbers), initial=0) > MOST_VALUE:
-            cells = cells_at(frame[own], np.abs(numbers) > MOST_VALUE, row_numbers)
-            faults.append(
-                f"'{own}' is infinite or beyond {MOST_VALUE:g} in {cells}. Correct or empty those "
-                "cells, or list a code under data.missing."
-            )
+        notes, mark = notes_on_forms(forms), notation.shown
+    for index in places if schema.missing else ():
+        codes = [_code_value(code) for code in codes_for(schema.missing, variables[index])]
+        values[index, np.isin(values[index], codes)] = np.nan
+    for index in np.flatnonzero(
+        ((values > MOST_VALUE) | (values < -MOST_VALUE)).any(axis=1)
+    ).tolist():
+        column = frame.iloc[:, places[index]]
+        faults.append(
+            f"'{column.name}' is infinite or beyond {MOST_VALUE:g} in "
+            f"{cells_at(column, np.abs(values[index]) > MOST_VALUE, row_numbers)}. Correct or empty "
+            "those cells, or list a code under data.missing."
+        )
     if faults:
         raise FewfitError("\n".join(faults))
     return values, notes, mark
@@ -145,12 +146,9 @@ def to_dataset(
     """
     found = find_columns(schema.names, frame.columns.tolist(), "The model needs a variable")
     names, categorical = dict(zip(schema.names, found, strict=True)), set(schema.categorical)
-    values, levels = np.empty((len(names), len(frame))), {}
-    rows = dict(zip(names, values, strict=True))
-    numbers = {name: own for name, own in names.items() if name not in categorical}
-    _, notes, mark = as_numbers(
-        frame, numbers, row_numbers, schema.missing, schema.decimal, [rows[n] for n in numbers]
-    )
+    numbers = {name: None if name in categorical else own for name, own in names.items()}
+    values, notes, mark = as_numbers(frame, numbers, schema, row_numbers)
+    rows, levels = dict(zip(names, values, strict=True)), {}
     for name in schema.categorical:
         rows[name][:], levels[name], merges = as_levels(
             frame[names[name]], codes_for(schema.missing, name), merge=training

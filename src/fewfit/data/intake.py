@@ -8,7 +8,7 @@ from fewfit.data.columns import to_dataset
 from fewfit.data.dataset import Dataset, Schema, by_own_names, codes_for
 from fewfit.data.observations import Observations
 from fewfit.data.options import DataSettings
-from fewfit.data.roles import Role, mixes_numbers, plainly_numbers, role_of
+from fewfit.data.roles import Role, plainly_numbers, role_of
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import find_columns
 from fewfit.limits import MOST_LEVELS
@@ -44,13 +44,10 @@ def learn_schema(
             identifiers.append(name)
         if name in set_aside:
             continue
-        if role in (Role.NUMBER, Role.CATEGORY, Role.CODES):
+        if role in (Role.NUMBER, Role.CATEGORY, Role.MIXED, Role.CODES):
             names.append(name)
             categorical += [name] * (role is not Role.NUMBER)
-            guessed = role is not Role.NUMBER and name not in named["categorical"]
-            if guessed and (
-                role is Role.CODES or mixes_numbers(frame[name], codes_for(missing, name))
-            ):
+            if role in (Role.MIXED, Role.CODES):
                 notes.append(f"Read '{name}' as a category: it {role.value}")
         elif name in named["force"]:
             raise FewfitError(f"data.force: '{name}' {role.value}")

@@ -35,11 +35,9 @@ def read_data(data: DataSettings) -> pd.DataFrame:
     """The table that the settings describe. Columns of labels keep their spelling."""
     from fewfit.reading.tables import read_cells, with_numbers  # imports Arrow
 
-    cells = read_cells(
-        data.path, sheet=data.sheet, encoding=data.encoding, decimal=data.decimal,
-        needs=[data.target], numeric=data.numeric,
-    )  # fmt: skip
-    return with_numbers(cells, [*data.categorical, *filter(None, [data.id])])
+    options = data.model_dump(include={"path", "sheet", "encoding", "decimal", "numeric"})
+    labels = [*data.categorical, *filter(None, [data.id])]
+    return with_numbers(read_cells(**options, needs=[data.target]), labels)
 
 
 def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:

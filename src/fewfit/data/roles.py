@@ -1,13 +1,19 @@
 """What each column is: a number, a category, or something that no model should read."""
 
+import re
 from enum import Enum
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from fewfit.data.dates import holds_dates, spell_dates
+from fewfit.labels import TRUTHS, folded
 from fewfit.reading import headings
 from fewfit.reading.cells import distinct_cells, holds_numbers
+
+if TYPE_CHECKING:
+    from fewfit.reading.written_numbers import WrittenNumbers
 
 MOST_UNDECLARED_LEVELS = 200
 FEWEST_ROWS = 10
@@ -19,7 +25,8 @@ class Role(Enum):
     """The value completes a note about the column."""
 
     NUMBER = ""
-    CATEGORY = "holds a few numbers, and words."
+    CATEGORY = "holds labels."
+    MIXED = "holds a few numbers, and words."
     CODES = (
         "holds codes, by its name or its leading zeros. For a quantity, list it under data.numeric."
     )
@@ -33,22 +40,23 @@ class Role(Enum):
     )
 
 
+def _written_numbers(column: pd.Series, missing: list[str]) -> "WrittenNumbers | None":
+    """None if a glance shows that it holds no number."""
+    cells = distinct_cells(column)[1]
+    if len(cells) <= MOST_UNDECLARED_LEVELS and not any(
+        folded(cell) in TRUTHS or re.search(r"\d", str(cell)) for cell in cells.tolist()
+    ):
+        return None
+    from fewfit.reading.written_numbers import WrittenNumbers  # imports Arrow
+
+    return WrittenNumbers(column, missing)
+
+
 def is_numeric(column: pd.Series, missing: list[str]) -> bool:
     if holds_numbers(column.dtype) or isinstance(column.dtype, pd.CategoricalDtype):
         return holds_numbers(column.dtype)
-    from fewfit.reading.written_numbers import WrittenNumbers  # imports Arrow
-
-    return WrittenNumbers(column, missing).is_numeric
-
-
-def mixes_numbers(column: pd.Series, missing: list[str]) -> bool:
-    """Whether a category has so many numbers among its levels that its type may surprise."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return False
-    from fewfit.reading.written_numbers import WrittenNumbers
-
-    text = WrittenNumbers(column.iloc[:2000], missing)
-    return 0.5 <= text.share(text.numeric & ~text.bounds) < 1
+    text = _written_numbers(column, missing)
+    return text is not None and text.is_numeric
 
 
 def plainly_numbers(frame: pd.DataFrame) -> set[str]:
@@ -76,8 +84,10 @@ def role_of(column: pd.Series, row_numbers: np.ndarray, missing: list[str]) -> R
         return _role_of_numbers(column, column.to_numpy(float, na_value=np.nan), row_numbers)
     if holds_dates(column):
         return Role.DATE
-    if not is_numeric(column, missing):
-        return _role_of_labels(column, Role.CATEGORY)
+    text = _written_numbers(column, missing)
+    if text is None or not text.is_numeric:
+        mixed = text is not None and text.share(text.numeric & ~text.bounds) >= 0.5
+        return _role_of_labels(column, Role.MIXED if mixed else Role.CATEGORY)
     digits = column.astype("str").str.strip()
     if headings.names_rows(column.name) and 2 * digits.nunique() > max(column.count(), 10):
         return Role.IDENTIFIER
@@ -106,13 +116,13 @@ def _role_of_numbers(column: pd.Series, values: np.ndarray, row_numbers: np.ndar
         return Role.NUMBER
     if headings.names_postcodes(name):
         return _role_of_labels(column, Role.CODES)
+    span = row_numbers[-1] - row_numbers[0]
+    if (np.diff(values) > 0).all() and values[-1] - values[0] <= 1.05 * span:
+        return Role.IDENTIFIER
     distinct = len(np.unique(present))
     many = distinct > min(len(present) / 2, 100)
     if headings.names_rows(name):
         return Role.IDENTIFIER if many else Role.NUMBER
-    span = row_numbers[-1] - row_numbers[0]
-    if (np.diff(values) > 0).all() and values[-1] - values[0] <= 1.05 * span:
-        return Role.IDENTIFIER
     if present.min() < SHORTEST_SERIAL:
         return Role.NUMBER
     if distinct > 2 and spell_dates(present):

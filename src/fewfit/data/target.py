@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.data.columns import as_levels, as_numbers
-from fewfit.data.dataset import Target, codes_for
+from fewfit.data.dataset import Schema, Target, codes_for
 from fewfit.data.options import DataSettings
 from fewfit.data.roles import is_numeric
 from fewfit.errors import FewfitError, listing, shortened, suggestion
@@ -22,7 +22,7 @@ def read_target(
     """The target, its value in each row or NaN, and notes."""
     codes = codes_for(data.missing, name)
     if is_numeric(frame[name], codes):
-        (y,), notes, _ = as_numbers(frame, {name: name}, row_numbers, data.missing)
+        (y,), notes, _ = as_numbers(frame, {name: name}, Schema([name], missing=codes), row_numbers)
         present = y[~np.isnan(y)]
         if len(present) and ((present > present.min()) & (present < present.max())).any():
             if name not in match_columns(data.numeric, frame.columns).values():

@@ -74,10 +74,12 @@ class Usual:
 
     def is_remark(self, row: pd.Series) -> bool:
         """No number where numbers belong, and mostly cells that are unlike their columns."""
-        cells = list(self._cells(row))
-        if len(row) < 2 or any(number and column.numeric for column, _, number in cells):
-            return False
-        strange = [column for column, cell, _ in cells if not column.fits(cell)]
+        cells = []
+        for column, cell, number in self._cells(row):
+            if len(row) < 2 or (number and column.numeric):
+                return False
+            cells.append((column, cell))
+        strange = [column for column, cell in cells if not column.fits(cell)]
         out_of_place = 2 * len(cells) <= len(row) or any(column.numeric for column in strange)
         return out_of_place and 2 * len(strange) > len(cells)
 

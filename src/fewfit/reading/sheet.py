@@ -128,9 +128,9 @@ def _rows_under_header(body: pd.DataFrame) -> int:
 
 
 def _notes_at_foot(body: pd.DataFrame) -> int:
-    """Rows with no number in them are the likeliest notes, so they are not what is usual."""
+    """Notes fill few cells, so what is usual ends at the last row that fills most."""
     most = min(MOST_FOOT_ROWS, len(body) - 1)
-    filled = body.iloc[-SAMPLE_ROWS:].notna().sum(axis=1).to_numpy()
+    filled = body.iloc[-SAMPLE_ROWS:, :SAMPLE_ROWS].notna().to_numpy().sum(axis=1)
     end = len(body) - max(1, int((filled[::-1] * 2 > filled.max()).argmax()))
     usual = Usual(body.iloc[max(0, end - SAMPLE_ROWS) : end])
     return next((row for row in range(most) if not usual.is_remark(body.iloc[-1 - row])), most)

@@ -15,15 +15,16 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fewfit.errors import FewfitError, listing
-from fewfit.labels import label_text, lookalikes, match_columns
+from fewfit.labels import lookalikes, match_columns
 from fewfit.limits import MOST_FILE_BYTES
-from fewfit.reading.cells import SAMPLE_ROWS
+from fewfit.reading.cells import SAMPLE_ROWS, text_of
 from fewfit.reading.headings import names_postcodes, names_rows
 from fewfit.reading.notation import Notation, NumberColumn, notes_on_forms
 from fewfit.reading.sheet import table_of_sheet
-from fewfit.reading.written_numbers import WrittenNumbers, plain_numbers
+from fewfit.reading.written_numbers import WrittenNumbers
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -132,25 +133,26 @@ def _unpacked(file: Path) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def with_numbers(cells: pd.DataFrame, text: Sequence[str] = ()) -> pd.DataFrame:
-    """Turn columns of text into numbers where nothing is lost or in doubt. `cells` is used up.
+    """Turn columns of text into numbers where nothing is lost or in doubt.
 
     Any other column stays text, and is only refused if a study reads it as numbers.
     """
     notation, notes = Notation.of(cells), cells.attrs["notes"]
     kept = set(match_columns(text, cells.columns).values())
-    columns, candidates = {name: cells.pop(name) for name in list(cells)}, {}
+    cells.attrs = {}  # pandas would copy them into every column
+    columns, candidates = dict(cells.items()), {}
+    del cells
     for name, column in columns.items():
-        column.attrs = {}
         if name not in kept and _may_be_numbers(column):
             candidates[name] = own = NumberColumn(column, notation)
             if own.text is None:  # its reading is certain, so its text can go at once
-                columns[name] = column.iloc[:0]
+                columns[name] = own.plain
     notation = notation.seeing({own.proven_mark for own in candidates.values()})
     forms = {}
     for name, own in candidates.items():
         reading = own.read(notation)
         if reading.literal and not reading.faults:
-            columns[name], forms[name] = pd.Series(reading.values, copy=False), reading.forms
+            columns[name], forms[name] = reading.values, reading.forms
     frame = pd.DataFrame({name: _tidy(column) for name, column in columns.items()}, copy=False)
     frame.attrs = {"notes": [*notes, *notes_on_forms(forms)], "notation": asdict(notation)}
     pa.default_memory_pool().release_unused()
@@ -159,34 +161,42 @@ def with_numbers(cells: pd.DataFrame, text: Sequence[str] = ()) -> pd.DataFrame:
 
 def _may_be_numbers(column: pd.Series) -> bool:
     """A look at its head rules out most text. Codes would lose their spelling."""
-    if not (isinstance(column.dtype, pd.StringDtype) or column.dtype == object):
-        return False
-    head = column.iloc[: 10 * SAMPLE_ROWS].dropna()
-    if column.dtype == object and not all(isinstance(cell, str | int | float) for cell in head):
-        return False
-    if not plain_numbers(head):
-        text = WrittenNumbers(head.iloc[:SAMPLE_ROWS])
-        if not (text.numeric | text.absent).all() or (text.absent.all() and len(head)):
-            return False
     if column.dtype == object:
-        return True
+        return all(isinstance(cell, str | int | float) for cell in column.dropna()[:SAMPLE_ROWS])
+    if not isinstance(column.dtype, pd.StringDtype):
+        return False
+    cells = text_of(column)
+    head = cells[: 10 * SAMPLE_ROWS].drop_null()
+    if len(head) and not _any(head, r"\pN"):
+        return False
+    if _any(head[:SAMPLE_ROWS], r"[^-\d.,]"):
+        text = WrittenNumbers(column.iloc[:SAMPLE_ROWS])
+        if not (text.numeric | text.absent).all():
+            return False
     if names_rows(column.name) or names_postcodes(column.name):
-        return bool(column.dropna().str.fullmatch(r"0|[1-9]\d{0,14}").all())
-    if not head.str.contains(".", regex=False).any():
-        return not column.str.contains(r"^\s*(?:0\d+|\d{16,})\s*$", na=False).any()
-    if 2 * head.nunique() > len(head):
+        return not _any(cells, r"\D|^0.|\d{16}")
+    if not pc.any(pc.match_substring(head, ".")).as_py():
+        return not _any(cells, r"^\s*(0\d+|\d{16,})\s*$")
+    if 2 * len(pc.unique(head)) > len(head) or not _any(cells, r"\.\d+0\s*$"):
         return True
-    fractions = [label_text(cell) for cell in column.dropna().unique() if "." in cell]
-    return not lookalikes(fractions)
+    return not lookalikes(
+        [cell for cell in pc.unique(cells.drop_null()).to_pylist() if "." in cell]
+    )
 
 
-def _tidy(column: pd.Series) -> pd.Series:
+def _any(cells: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _tidy(column: pd.Series | np.ndarray) -> pd.Series | np.ndarray:
     if isinstance(column.dtype, pd.StringDtype):
+        cells = text_of(column)
+        trimmed = pc.utf8_trim_whitespace(cells)
         # The padding of a dash shows that it is an accountant's zero.
-        trimmed = column.str.strip()
-        return trimmed.mask(trimmed == "").mask(trimmed == "-", column)
+        trimmed = pc.if_else(pc.equal(trimmed, "-"), cells, trimmed)
+        return pc.if_else(pc.equal(trimmed, ""), None, trimmed).to_pandas()
     if column.dtype == float:
-        values = column.to_numpy()
+        values = np.asarray(column)
         if (np.abs(values) < 1e15).all() and (values == np.rint(values)).all():
-            return column.astype(np.int64)
+            return values.astype(np.int64)
     return column

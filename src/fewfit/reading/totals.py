@@ -44,6 +44,20 @@ def _last_digit(values: np.ndarray) -> np.ndarray:
     return np.where(whole, units, units[0]).max(axis=-1)
 
 
+def _shown_digit(values: np.ndarray) -> np.ndarray:
+    return np.where(values == 0, 0.01, np.minimum(_last_digit(values), 1))
+
+
+def _rounds(values: np.ndarray, exact: np.ndarray) -> np.ndarray:
+    """Whether the values are the exact ones as far as they are written."""
+    return np.abs(values - exact) <= 0.6 * _shown_digit(values)
+
+
+def _mostly(matches: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Whether most of a row's numbers match."""
+    return 2 * matches.sum(axis=-1) > (~np.isnan(values)).sum(axis=-1)
+
+
 class _Sums:
     def __init__(self, body: pd.DataFrame) -> None:
         self.body, usual = body, Usual(body.iloc[:SAMPLE_ROWS])
@@ -82,7 +96,7 @@ class _Sums:
         values, parts = self.numbers[row], np.nan_to_num(self.numbers[others])
         matches = self._adds_up(values, parts.sum(axis=0), len(parts))
         averaged = self._averages(values, self.numbers[others])[0] if matches.any() else matches
-        if 2 * (matches | averaged).sum() <= (~np.isnan(values)).sum():
+        if not _mostly(matches | averaged, values):
             return 0.0
         matches &= ((parts != 0).sum(axis=0) > 1) & (values != 0)
         sizes, largest = np.abs(values[matches]), np.abs(parts[:, matches]).max(axis=0)
@@ -91,12 +105,11 @@ class _Sums:
 
     @staticmethod
     def _averages(values: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which values are the parts' mean as far as they are written, and the digits of each."""
+        """Which values are the parts' mean, and the digits of evidence in each."""
         present = np.maximum((~np.isnan(parts)).sum(axis=0), 1)
         means = np.nansum(parts, axis=0) / present
         spreads = np.sqrt(np.nansum((parts - means) ** 2, axis=0) / present)
-        units = np.where(values == 0, 0.01, np.minimum(_last_digit(values), 1))
-        return np.abs(values - means) <= 0.6 * units, np.log10(np.maximum(2.5 * spreads / units, 1))
+        return _rounds(values, means), np.log10(np.maximum(2.5 * spreads / _shown_digit(values), 1))
 
     def _is_average(self, row: int, others: np.ndarray) -> bool:
         """A row whose gaps were filled with means is data, and shares its labels with others."""
@@ -114,30 +127,36 @@ class _Sums:
 
     def foot(self, rows: np.ndarray) -> int:
         """How many last rows hold a total or an average of the rest, among other labelled figures."""
+        numbers = self.numbers if len(rows) == len(self.numbers) else self.numbers[rows]
+        sums, counts = np.nansum(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
         for count in range(1, min(MOST_FOOT_ROWS, len(rows) - 2) + 1):
-            data, block = rows[:-count], rows[-count:].tolist()
-            usual = self._usual(data)
-            summing = False
-            for row in reversed(block):
-                if self._is_total(row, data) or self._is_average(row, data):
-                    summing = True
-                elif not usual.has_odd_label(self.body.iloc[row]):
-                    if row == rows[-1] and count > 2:
-                        return 0
-                    break
-            else:
-                if summing:
-                    return count
+            sums, counts = (
+                sums - np.nan_to_num(numbers[-count]),
+                counts - ~np.isnan(numbers[-count]),
+            )
+            # Running sums rule out most rows without a pass over the table.
+            last = numbers[-count:]
+            near = self._adds_up(last, sums, len(rows)) | _rounds(
+                last, sums / np.maximum(counts, 1)
+            )
+            data, block = rows[:-count], rows[-count:]
+            summing = {
+                row
+                for row in block[_mostly(near, last)].tolist()
+                if self._is_total(row, data) or self._is_average(row, data)
+            }
+            others = (self.body.iloc[row] for row in block if row not in summing)
+            if summing and all(map(self._usual(data).has_odd_label, others)):
+                return count
         return 0
 
     def _next_subtotal(self, start: int) -> int | None:
-        """The first row from here that most of whose numbers add up the rows before it."""
+        """The first row from here whose numbers mostly add up the rows before it."""
         for length in (100, 1000, LONGEST_GROUP):
             window = self.numbers[start : start + length]
             sums = np.nan_to_num(window[:-1]).cumsum(axis=0)
             matches = self._adds_up(window[1:], sums, np.arange(1, len(window))[:, None])
-            most = 2 * matches.sum(axis=1) > (~np.isnan(window[1:])).sum(axis=1)
-            for row in (start + 1 + most.nonzero()[0][:20]).tolist():
+            for row in (start + 1 + _mostly(matches, window[1:]).nonzero()[0][:20]).tolist():
                 group = np.arange(start, row)
                 if self._is_total(row, group) or (
                     self._needed(row, group) < DIGITS and len(group) == 1
