@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from files_as_saved import loans, read, saved
 from processes import fewfit as command
@@ -124,3 +125,27 @@ def test_numbers_that_lost_their_spelling_are_refused(tmp_path):
     assert scored(tmp_path, model, new)[0]["probability"].tolist() == pytest.approx(
         model.predict(new)
     )
+
+
+def test_python_ignores_unread_columns_too(tmp_path):
+    model = fit(LOANS[["income", "default"]])
+    for content in ('income,other\n40.500,"1,5"\n', "income\tother\n40.500\t1,5\n"):
+        assert model.predict(read(tmp_path, content)) == model.predict(
+            pd.DataFrame({"income": [40.5]})
+        )
+
+
+def test_codes_and_their_value_labels_score_alike(tmp_path):
+    def labelled(frame):
+        labels = {"edu": {1: "School", 2: "College", 3: "Degree", 99: "Refused"}}
+        pyreadstat.write_sav(frame, str(tmp_path / "t.sav"), variable_value_labels=labels)
+        return fewfit.read_table(tmp_path / "t.sav")
+
+    codes = LOANS.assign(edu=[1.0, 2, 3, 3, 99] * 24)
+    stray = codes.assign(edu=[*codes["edu"][:-1], 9])
+    for role in ("categorical", "numeric"):
+        models = [fit(frame, missing=[99], **{role: ["edu"]}) for frame in (codes, labelled(codes))]
+        expected = models[0].predict(codes)[:-1]
+        for model in models:
+            for frame in (codes, labelled(codes), labelled(stray)):
+                assert model.predict(frame)[:-1] == pytest.approx(expected)

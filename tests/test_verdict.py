@@ -202,3 +202,62 @@ def test_wild_cells_are_named_in_the_target_and_in_test_rows(column, row):
     assert ("do not rely" in summary["recommendation"]["text"]) == (
         own > summary["intercept_alone"]["rmse"]
     )
+
+
+def study_of(frame, **settings):
+    return fewfit.compare(frame, "y", **{"run": ["full"]} | settings)
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Subject", "customer no"])
+def test_a_few_subjects_with_many_rows_are_warned_of(name):
+    frame = synthetic(0, rows=300).assign(**{name: np.arange(300) % 10, "visit": np.arange(300)})
+    assert f"share their '{name}'" in warnings_of(frame, data={"id": "visit"})[0]
+
+
+def test_correlated_survey_answers_are_no_copies_until_they_are_copied():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        mood = rng.normal(size=(300, 1))
+        answers = np.digitize(2 * mood + rng.normal(size=(300, 9)), [-1.6, -0.5, 0.5, 1.6])
+        frame = pd.DataFrame(answers).assign(y=(mood[:, 0] + rng.normal(0, 0.5, 300) > 0) * 1)
+        assert "copies" not in str(warnings_of(frame[[0, 1, 2, 3, 4, "y"]]))
+        assert "copies" in str(warnings_of(pd.concat([frame, frame])))
+
+
+def test_small_folds_bias_no_metric():
+    frame = synthetic(0, logistic=False, rows=40, columns=3)
+    study = study_of(frame, split={"kind": "none"}, resampling={"folds": 40})
+    X = np.column_stack([np.ones(40), frame.drop(columns="y")])
+    hat = X @ np.linalg.pinv(X)
+    press = ((frame["y"] - hat @ frame["y"]) / (1 - hat.diagonal())) ** 2
+    found = study.summary["methods"]["full"]["resampled"]
+    assert found["rmse"] == pytest.approx(np.sqrt(press.mean()))
+    assert found["r2"] == pytest.approx(1 - press.mean() / frame["y"].var(ddof=0))
+
+
+def test_noise_has_no_ks_and_no_signal_in_sample():
+    lows, found = [], []
+    for seed in range(20):
+        frame = draw(np.random.default_rng(seed), 120, "balanced", effect=0, columns=10)
+        lows.append(study_of(frame).summary["methods"]["full"]["intervals"]["ks"][0])
+        study = study_of(frame, run=["forward", "relaxed_lasso"], resampling={"kind": "none"})
+        found.append(study.summary["recommendation"]["found_signal"])
+    assert np.count_nonzero(lows) <= 2
+    assert sum(found) <= 1
+
+
+def test_one_test_group_gives_no_interval():
+    frame = synthetic(0, rows=240).assign(site=np.arange(240) % 4)
+    study = study_of(frame, split={"kind": "group", "column": "site"})
+    assert study.table("test_auc")[["low", "high"]].isna().all(axis=None)
+
+
+def test_an_empty_model_is_never_called_useful():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200, 3)))
+    frame["y"] = 2 * frame[0] + rng.normal(size=200)
+    frame.loc[8, "y"] = 9999
+    text = study_of(frame, run=["forward"], split={"kind": "none"}).summary["recommendation"][
+        "text"
+    ]
+    assert "no method keeps a variable" in text

@@ -166,8 +166,7 @@ def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **readin
 
     check_destination(out, [model, table])
     fitted = load_model(model)
-    numbers = [name for name in fitted.terms if name not in fitted.schema.categorical]
-    scores = fitted.score(read_cells(table, needs=fitted.terms, numeric=numbers, **reading), keep)
+    scores = fitted.score(read_cells(table, needs=fitted.terms, **reading), keep)
     write_scores(scores, out)
     for note in scores.attrs["notes"]:
         click.echo(note)

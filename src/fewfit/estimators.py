@@ -81,7 +81,7 @@ class _Selecting(BaseEstimator):
         options = {"categorical": self.categorical, "force": self.force, **(self.options or {})}
         options |= {"criterion": self.criterion} if self.criterion else {}
         if not hasattr(self, "feature_names_in_"):
-            options.setdefault("numeric", list(frame.columns))
+            options.setdefault("numeric", list(frame.select_dtypes("number")))
         rows = Observations(frame, target, outcomes, np.arange(1, len(y) + 1), [])
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
@@ -112,7 +112,7 @@ class _Selecting(BaseEstimator):
 
     @property
     def coef_(self) -> np.ndarray:
-        """One per input feature, and 0 if it is left out. A category's is the range of its effects."""
+        """One per input feature, 0 if it is left out. For three levels or more, their effects' range."""
         encoding = self.model_.encoding
         parts = np.split(self._weights(), encoding.starts[1:] - 1)[:-1]
         by_name = {

@@ -21,7 +21,7 @@ _ALLELES = re.compile(r"(([a-z])\2)+")
 def label_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return " ".join(unicodedata.normalize("NFC", str(value)).split())
+    return " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", "").split())
 
 
 def folded(value: object) -> str:
@@ -49,22 +49,26 @@ def _is_bare(label: str, value: float) -> bool:
     return text in TRUTHS or text in (label_text(value), repr(value))
 
 
+def _word(label: str) -> str:
+    """A label as text, without the full stop that some people type after it."""
+    text = unicodedata.normalize("NFKC", label)
+    return text.removesuffix(".") if text[-2:-1].isalpha() else text
+
+
 def _case_is_style(spellings: Sequence[str]) -> bool:
     """Whether labels that differ in case alone are one word. AA, Aa and aa are three genotypes."""
-    word = folded(spellings[0])
+    word = folded(_word(spellings[0]))
     if _ALLELES.fullmatch(word) or len(set(filter(str.isalpha, word))) == 1:
         return word in _ONE_LETTER_WORDS
     usual = (word, word.upper(), word.capitalize(), word.title())
-    return sum(unicodedata.normalize("NFKC", each) not in usual for each in spellings) <= (
-        len(word) > 2
-    )
+    return sum(_word(each) not in usual for each in spellings) <= (len(word) > 2)
 
 
 def _by_resemblance(labels: Iterable[str]) -> dict[float | str, list[int]]:
     groups = defaultdict(list)
     for place, label in enumerate(labels):
         value = label_value(label)
-        groups[folded(label) if value is None else value].append(place)
+        groups[folded(_word(label)) if value is None else value].append(place)
     return groups
 
 
@@ -97,7 +101,7 @@ def match_labels(labels: Iterable[str], known: Sequence[str]) -> list[int]:
     cased = any(len(own) > 1 for key, own in groups.items() if isinstance(key, str))
 
     def respelled(label: str) -> int:
-        value, word = label_value(label), folded(label)
+        value, word = label_value(label), folded(_word(label))
         near = groups.get(word if value is None else value, [])
         if len(near) != 1:
             return -1
@@ -115,6 +119,16 @@ def lookalikes(labels: Sequence[str]) -> dict[float, list[str]]:
         for key, places in _by_resemblance(labels).items()
         if isinstance(key, float) and len(places) > 1
     }
+
+
+def spells_codes(cells: Sequence[str]) -> bool:
+    """Whether only zeros after the point tell some of these cells apart."""
+    return bool(lookalikes([cell for cell in cells if "." in cell]))
+
+
+def is_code(label: str, codes: Sequence[str]) -> bool:
+    """Whether a label is plainly one of the codes. `009` is not 9, nor `Aa` `aa`."""
+    return any(label == code or len(same_labels([label, code])) == 1 for code in codes)
 
 
 def match_columns(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:

@@ -23,6 +23,9 @@ Doubts = Iterable[tuple[str, np.ndarray]]
 def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[str], Doubts]:
     """The rows, notes on how they were read, and the doubts that only reading shows."""
     frame, schema = with_text_names(frame), model.schema
+    if frame.attrs.get("notation", {}).get("shown"):  # by columns that the model may not read
+        frame = frame.copy(deep=False)
+        frame.attrs["notation"]["shown"] = None
     dataset, notes = to_dataset(frame, schema, np.arange(1, len(frame) + 1), training=False)
     variables, doubts = dict(zip(model.terms, model.encoding.variables, strict=True)), []
     for name, own in match_columns(schema.categorical, frame.columns).items():

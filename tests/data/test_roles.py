@@ -35,10 +35,14 @@ def cycle(cells):
         ("x", RNG.integers(10**9, 10**10, 120), "identifier"),
         ("opened", DAYS.strftime("%Y%m%d").astype(int), "dates"),
         ("month", DAYS.strftime("%Y%m").astype(int), "dates"),
+        ("opened", RNG.integers(44_000, 45_000, 120), "dates"),
         ("zip", cycle([10001, 94305, 60614]), "category"),
         ("branch", cycle(["0103", "2139", "0703"]), "category"),
         ("weight", [f"{kg} kg" for kg in range(50, 170)], "numbers with a unit"),
         ("blank", None, "is empty"),
+        ("Customer No", RNG.permutation(9000)[:120] + 1000, "identifier"),
+        ("platelet_number", RNG.integers(150_000, 450_000, 120), "number"),
+        ("savings_account", RNG.integers(10**5, 10**7, 120), "number"),
         ("price", RNG.integers(10**4, 10**5, 120) * 10**4, "number"),
         ("turnover", np.exp(RNG.normal(17, 1, 120)).astype(int), "number"),
         ("claims_number", RNG.integers(9, size=120), "number"),
@@ -112,11 +116,14 @@ def test_plain_respellings_are_merged_and_listed(spellings, levels, merge):
 
 
 def test_failed_formulas_are_missing_among_words_too():
-    found = fit(LOANS.assign(x=cycle(["a", "#N/A", "#1", "#REF!"])))
-    assert found.train.levels["x"] == ["#1", "a", ""]
+    found = fit(LOANS.assign(x=cycle(["a", "#N/A", "#sale!", "#REF!"])))
+    assert found.train.levels["x"] == ["#sale!", "a", ""]
 
 
-@pytest.mark.parametrize("classes", [[0, 1, 9], [1, 2, 8, 9], [0, 1, -1], [0, 1, -99]])
+@pytest.mark.parametrize(
+    "classes",
+    [[0, 1, 9], [1, 2, 8, 9], [0, 1, -1], [0, 1, -99], [0, 1, -1, 77, 88, 99], [0, 1, 0.45]],
+)
 def test_codes_beside_two_classes_are_refused(classes):
     frame = LOANS.assign(default=[*classes[2:] * 2, *cycle(classes[:2])][:120])
     with pytest.raises(FewfitError, match=rf"{classes[-1]} \(2\).*data\.missing"):
@@ -124,6 +131,14 @@ def test_codes_beside_two_classes_are_refused(classes):
     assert fit(frame, missing={"Default": classes[2:]}, positive=1).model.target.logistic
     assert not fit(frame, numeric=["default"]).model.target.logistic
     assert not fit(LOANS.assign(default=cycle([0, 1, 2]))).model.target.logistic
+
+
+def test_a_missing_code_spares_its_lookalikes():
+    frame = LOANS.assign(
+        gene=cycle(["AA", "Aa", "aa"]), dx=cycle(["009", "9", "V1", "9.0", "Unknown"])
+    )
+    levels = fit(frame, categorical=["dx"], missing=["aa", 9, "unknown"]).train.levels
+    assert (levels["gene"], levels["dx"]) == (["AA", "Aa", ""], ["009", "V1", ""])
 
 
 def test_missing_codes_by_column(here):

@@ -26,7 +26,7 @@ def values_of(cells, tmp_path, separator=",", **settings):
         (["<0.3", "> 60", "≤2", "90+"], [0.3, 60, 2, 90], "a bound in place of a value"),
         ([" -   ", "$ -"], [0, 0], "a dash for zero"),
         (["-", "1,200.50", "(300.00)"], [0, 1200.5, -300], "a dash for zero"),
-        (["2015.25 EUR", "EUR 7.5", "€3", "-€4"], [2015.25, 7.5, 3, -4], "without currency signs"),
+        (["2015.25 EUR", "EUR 7.5", "€3", "-€4"], [2015.25, 7.5, 3, -4], "amounts in €"),
         (["#DIV/0!", "#WERT!", "#N/A"], [np.nan] * 3, "Filled 3 missing"),
     ],
 )
@@ -44,6 +44,8 @@ def test_forms_are_read_with_a_note(cells, values, note, tmp_path):
             r"mixes percentages with bare numbers; see row 1 \('33%'\), row 2 \('5%'\)\.",
         ),
         (["5 EUR", "6 USD", "7 EUR"], r"mixes currencies; see row 2 \('6 USD'\)"),
+        (["245,000", "950", "-"], "has a dash in row 3"),
+        (["3.606 €", "376 €"], "could hold a decimal mark or a thousands separator in row 1"),
         (["3", "-"], r"has a dash in row 2 .* If that means zero"),
         (["1.5", "2.25", "3,5"], r"decimal mark '\.', which does not fit row 3"),
     ],
@@ -51,6 +53,12 @@ def test_forms_are_read_with_a_note(cells, values, note, tmp_path):
 def test_doubtful_forms_are_refused_with_their_rows(cells, message, tmp_path):
     with pytest.raises(FewfitError, match=message):
         values_of(cells, tmp_path)
+
+
+def test_grades_are_no_bounds_or_negatives():
+    grades = [*map(str, range(1, 9)), "4+", "4-", "5+", "5-"]
+    found = fewfit.select(LOANS.assign(grade=grades * 10), "default", "full")
+    assert sorted(found.train.levels["grade"]) == sorted(grades)
 
 
 def test_a_declared_code_wins_over_any_other_reading(tmp_path):

@@ -34,6 +34,9 @@ BODIES = {
     "a total in any language": ([*ROWS, ["Yhteensä", None, *SUMS, None]], "row 122 ('Yhteensä')"),
     "an unlabelled total": ([*ROWS, [None, None, *SUMS, None]], "summing up other rows"),
     "a total of one column": ([*ROWS, [None, None, None, SUMS[1], None, None]], "row 122"),
+    "a total beside ratios": ([*ROWS, ["Total", None, 7.31, SUMS[1], 0.123, None]], "row 122"),
+    "a total beside a count": ([*ROWS, ["Total", None, 120, SUMS[1], None, None]], "row 122"),
+    "an average on top": ([["Mean", None, *MEANS, None], *ROWS], "row 2 ('Mean')"),
     "a total on top": ([["All", None, *SUMS, None], *ROWS], "row 2 ('All')"),
     "a total beside averages": ([*ROWS, ["∑", None, MEANS[0], SUMS[1], MEANS[2], None]], "row 122"),
     "a block of figures": (
@@ -65,8 +68,9 @@ def test_rows_that_hold_no_data_are_skipped_and_listed(case, name, tmp_path):
 
 
 @both_formats
-def test_subtotals_are_skipped(name, tmp_path):
-    frame = read(tmp_path, [HEADER, *with_subtotals()], name)
+@pytest.mark.parametrize("order", [1, -1])
+def test_subtotals_are_skipped(order, name, tmp_path):
+    frame = read(tmp_path, [HEADER, *with_subtotals()[::order]], name)
     assert_frame_equal(frame.sort_values("loan_id", ignore_index=True), LOANS)
     assert "Skipped 5 row(s) summing up" in notes_of(frame)
 
@@ -78,6 +82,7 @@ def test_subtotals_are_skipped(name, tmp_path):
         ["L2000", "Average", 44, 3100.5, 0.5, "no"],
         ["L2000", "East", *MEANS, "no"],
         ["L2000", None, None, None, None, None],
+        ["L2000", "unknown", "pending", "pending", "pending", "yes"],
         ["L2000", "Central", "NA", "NA", "NA", "no"],
     ],
 )
@@ -91,6 +96,28 @@ def test_small_whole_numbers_do_not_add_up_by_chance(tmp_path):
         shape = rng.integers([3, 1], [12, 4])
         frame = pd.DataFrame(rng.integers(rng.choice([2, 4, 10]), size=shape)).add_prefix("x")
         assert len(read(tmp_path, frame * rng.choice([1, 500]))) == len(frame)
+
+
+def test_small_batches_of_round_amounts_keep_their_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    for count in rng.integers(3, 8, 200):
+        frame = pd.DataFrame({
+            "amount": rng.integers(1, 7, count) * 500, "age": rng.integers(2, 7, count) * 10,
+            "purpose": rng.choice(["car", "home", "study", "other"], count),
+            "id": [f"L{row}" for row in range(count)],
+        })  # fmt: skip
+        assert len(read(tmp_path, frame.iloc[:, rng.integers(2) : rng.integers(3, 5)])) == count
+
+
+@both_formats
+def test_a_title_never_replaces_names(name, tmp_path):
+    frame = read(
+        tmp_path, [["Loans", "Q1", "Confidential", "Risk", "Page 1", None], HEADER, *ROWS], name
+    )
+    assert_frame_equal(frame, LOANS)
+    assert "titles, above the header: the file's row 1 ('Loans')" in notes_of(frame)
+    indexed = read(tmp_path, [["Loans", "Q1"], [None, *HEADER[1:]], *ROWS], name)
+    assert list(indexed) == ["Unnamed: 0", *HEADER[1:]]
 
 
 @pytest.mark.parametrize("table", SOURCES)

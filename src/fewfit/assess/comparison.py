@@ -1,5 +1,6 @@
 """Comparing methods across resamples, and recommending one."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
@@ -52,12 +53,18 @@ def judge_resampled(
     return Verdict(best, tied, _leanest(tied, sizes, losses), with_signal)
 
 
-def judge_in_sample(bics: dict[str, float], baseline: float, sizes: dict[str, int]) -> Verdict:
+def judge_in_sample(
+    bics: dict[str, float], baseline: float, sizes: dict[str, int], candidates: int
+) -> Verdict:
+    """Signal must also pay for the search, as in Chen and Chen's extended BIC (Biometrika, 2008)."""
     tied = [name for name, bic in bics.items() if bic <= min(bics.values()) + 1e-6]
     winner = _leanest(tied, sizes, dict.fromkeys(tied, 0.0))
-    return Verdict(
-        winner, tied, winner, [name for name, bic in bics.items() if bic < baseline - 1e-6]
-    )
+    with_signal = [
+        name
+        for name, bic in bics.items()
+        if bic + 2 * math.log(math.comb(candidates, sizes[name])) < baseline - 1e-6
+    ]
+    return Verdict(winner, tied, winner, with_signal)
 
 
 def stability(final: list[str], resampled: list[list[str]]) -> tuple[dict[str, float], Metrics]:

@@ -16,6 +16,9 @@ from fewfit.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 COUNTS = ("tn", "fp", "fn", "tp")
 # A few groups are each a fold, and ranks within one are free of its luck, so rows are the evidence.
 FEWEST_DF = 9
+# In smaller resamples, a root, a ratio or a maximum is biased, so it is taken over all their rows.
+FEWEST_ROWS_TO_AVERAGE = 20
+POOLED_IF_FEW = ("rmse", "r2", "ks")
 Estimates = dict[str, Estimate]
 
 
@@ -81,12 +84,14 @@ class HeldOut:
             abs(rates["tpr"].value + rates["tnr"].value - 1),
             rates["tpr"].influences + rates["tnr"].influences,
         )
+        # The largest of many gaps is too large, by up to Kolmogorov's bound for equal classes.
+        by_chance = 1.22 * math.sqrt(self._repeats * (1 / y.sum() + 1 / (1 - y).sum()))
+        padded = np.add(rates["tpr"].plausible, rates["tnr"].plausible).tolist()
         return self.of_decisions(p >= 0.5) | {
             "auc": self._auc(predictions),
             "log_loss": self._mean(row_log_losses(y, p)),
             "brier": squared,
-            # The largest of many gaps is too large, by up to about its standard error.
-            "ks": replace(ks, plausible=(ks.value - 3 * ks.error,)),
+            "ks": replace(ks, plausible=(ks.value - by_chance, *(end - 1 for end in padded))),
         }
 
     def of_decisions(
@@ -136,6 +141,16 @@ class HeldOut:
         rarer = min(self._y.sum(), (1 - self._y).sum()) / self._repeats
         return auc_estimate(auc, self._by_unit((shares - auc) * weights / count), rarer)
 
+    def means(self, folds: list[Metrics], estimates: Estimates) -> Metrics:
+        """Means over the resamples where each metric is defined. The confusion matrix is summed."""
+        rows = min(self._y.sum(), (1 - self._y).sum()) if "ks" in estimates else len(self._y)
+        pooled = POOLED_IF_FEW if rows < FEWEST_ROWS_TO_AVERAGE * len(folds) else ()
+        means = {}
+        for name in folds[0]:
+            defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
+            means[name] = sum(defined) if name in COUNTS else float(np.mean(defined or math.nan))
+        return means | {name: estimates[name].value for name in pooled if name in means}
+
     def summarise(
         self, folds: list[Metrics], estimates: Estimates, training: Metrics, size: int
     ) -> tuple[Metrics, dict[str, list[float]]]:
@@ -146,7 +161,7 @@ class HeldOut:
         bootstrap this is Efron's .632 rule. How much the final model overfits is itself
         random, like a chi-square with `size` degrees of freedom, and no held-out row shows it.
         """
-        means, intervals = mean_metrics(folds), {}
+        means, intervals = self.means(folds, estimates), {}
         for name in [name for name in means if name not in COUNTS]:
             own = estimates[name]
             excess = float(np.nan_to_num(own.value - training[name])) / (self.overfit + 1)
@@ -204,15 +219,6 @@ class HeldOut:
             sums = Estimate(total, self._by_unit(scores * residuals) / unexplained)
             error, df = max(error, sums.error), max(len(sums.influences) - 1, fewest_df)
         return float(special.stdtr(df, -total / error)) if error > 0 else 1.0
-
-
-def mean_metrics(folds: list[Metrics]) -> Metrics:
-    """Means over the resamples where each metric is defined. The confusion matrix is summed."""
-    means = {}
-    for name in folds[0]:
-        defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
-        means[name] = sum(defined) if name in COUNTS else float(np.mean(defined or math.nan))
-    return means
 
 
 def _centred_ranks(values: np.ndarray) -> np.ndarray:

@@ -69,7 +69,9 @@ def auc_interval(shares: Placements, units: Placements | None = None) -> Metrics
         # A row in a cluster is worth less than one that stands alone.
         worth = min(1.0, variance / found.error**2) if found.error > 0 else 1.0
         variance, (low, high) = found.error**2, found.interval("auc")
-    if min(map(len, shares)) < FEW_ROWS:
+    if math.isnan(variance):  # one cluster says nothing about others
+        low = high = math.nan
+    elif min(map(len, shares)) < FEW_ROWS:
         ends = _score_interval(auc, *(max(worth * len(own), 1) for own in shares))
         low, high = min(ends[0], low), max(ends[1], high)
     return {"auc": auc, "variance": variance, "low": low, "high": high}

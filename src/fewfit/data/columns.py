@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from fewfit.data.dataset import Dataset, Schema, codes_for
+from fewfit.data.value_labels import respelled
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import (
     find_columns,
+    is_code,
     label_order,
     label_text,
     label_value,
-    match_labels,
     same_labels,
 )
 from fewfit.limits import MOST_VALUE
@@ -47,10 +48,9 @@ def as_levels(
     if cells.dtype == np.float32:  # as doubles, 0.1 would be spelled 0.10000000149
         cells = pd.Index(cells.to_numpy().astype(str).astype(float))
     texts = [label_text(cell) for cell in cells.tolist()]
-    coded = match_labels(texts, missing) if missing else [-1] * len(texts)
     texts = [
-        "" if code >= 0 or (text[:1] == "#" and re.match(SHEET_ERROR, text)) else text
-        for text, code in zip(texts, coded, strict=True)
+        "" if is_code(text, missing) or (text[:1] == "#" and re.match(SHEET_ERROR, text)) else text
+        for text in texts
     ] + [""]
     counts = Counter[str]()
     for text, count in zip(
@@ -130,7 +130,7 @@ def as_numbers(
 
 def _code_value(code: str) -> float:
     try:
-        return float(code)
+        return float(code[:-1]) / 100 if code.endswith("%") else float(code)
     except ValueError:
         value = label_value(code)
         return np.nan if value is None else value
@@ -146,6 +146,9 @@ def to_dataset(
     """
     found = find_columns(schema.names, frame.columns.tolist(), "The model needs a variable")
     names, categorical = dict(zip(schema.names, found, strict=True)), set(schema.categorical)
+    frame = respelled(
+        frame, {own: schema.value_labels.get(name, {}) for name, own in names.items()}
+    )
     numbers = {name: None if name in categorical else own for name, own in names.items()}
     values, notes, mark = as_numbers(frame, numbers, schema, row_numbers)
     rows, levels = dict(zip(names, values, strict=True)), {}

@@ -5,19 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.labels import find_columns
-
 # Codes for a missing value: for every column, or by column with this key for every one.
 MissingCodes = list[str] | dict[str, list[str]]
 EVERY_COLUMN = "*"
-
-
-def by_own_names(missing: MissingCodes, names: list[str]) -> MissingCodes:
-    """With the columns spelled as the table spells them."""
-    if isinstance(missing, list):
-        return missing
-    own = find_columns(missing, [*names, EVERY_COLUMN], "data.missing")
-    return dict(zip(own, missing.values(), strict=True))
 
 
 def codes_for(missing: MissingCodes, name: str) -> list[str]:
@@ -52,12 +42,16 @@ class Schema:
     missing: MissingCodes = field(default_factory=list)
     identifiers: list[str] = field(default_factory=list)
     decimal: str | None = None
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def only(self, names: list[str]) -> "Schema":
         kept = set(names)
         categorical = [name for name in self.categorical if name in kept]
         logged = [name for name in self.logged if name in kept]
-        return replace(self, names=names, categorical=categorical, logged=logged)
+        labels = {name: own for name, own in self.value_labels.items() if name in kept}
+        return replace(
+            self, names=names, categorical=categorical, logged=logged, value_labels=labels
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit.data.columns import to_dataset
-from fewfit.data.dataset import Dataset, Schema, by_own_names, codes_for
+from fewfit.data.dataset import Dataset, Schema, codes_for
 from fewfit.data.observations import Observations
 from fewfit.data.options import DataSettings
-from fewfit.data.roles import Role, plainly_numbers, role_of
+from fewfit.data.roles import CATEGORIES, NUMBERS, Role, plainly_numbers, role_of
+from fewfit.data.value_labels import missing_codes, value_labels
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import find_columns
 from fewfit.limits import MOST_LEVELS
@@ -24,7 +25,7 @@ def learn_schema(
         key: find_columns(getattr(data, key), columns, f"data.{key}")
         for key in ("categorical", "numeric", "exclude", "force", "log")
     }
-    missing = by_own_names(data.missing, columns)
+    missing = missing_codes(frame, data.missing)
     identifiers = find_columns([data.id] if data.id else [], columns, "data.id")
     set_aside = {train.target.name, *named["exclude"], *identifiers, split_column}
     for key in ("force", "log"):
@@ -44,11 +45,12 @@ def learn_schema(
             identifiers.append(name)
         if name in set_aside:
             continue
-        if role in (Role.NUMBER, Role.CATEGORY, Role.MIXED, Role.CODES):
+        if role in NUMBERS + CATEGORIES:
             names.append(name)
-            categorical += [name] * (role is not Role.NUMBER)
-            if role in (Role.MIXED, Role.CODES):
-                notes.append(f"Read '{name}' as a category: it {role.value}")
+            categorical += [name] * (role in CATEGORIES)
+            if role not in (Role.NUMBER, Role.CATEGORY):
+                kind = "a category" if role in CATEGORIES else "numbers"
+                notes.append(f"Read '{name}' as {kind}: it {role.value}")
         elif name in named["force"]:
             raise FewfitError(f"data.force: '{name}' {role.value}")
         else:
@@ -59,7 +61,8 @@ def learn_schema(
         raise FewfitError(" ".join(["No column is left to select from.", *notes]))
     notation = frame.attrs.get("notation", {})
     decimal = data.decimal or notation.get("declared") or notation.get("shown")
-    return Schema(names, categorical, named["log"], missing, identifiers, decimal), notes
+    labels = {name: own for name, own in value_labels(frame).items() if name in categorical}
+    return Schema(names, categorical, named["log"], missing, identifiers, decimal, labels), notes
 
 
 def _guessed_role(

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fewfit.data.columns import as_levels, with_text_names
-from fewfit.data.dataset import Target, by_own_names
+from fewfit.data.dataset import Target
 from fewfit.data.options import DataSettings
 from fewfit.data.target import read_target
+from fewfit.data.value_labels import missing_codes
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import find_columns, match_columns, match_labels
 from fewfit.limits import check_size
@@ -35,9 +36,9 @@ def read_data(data: DataSettings) -> pd.DataFrame:
     """The table that the settings describe. Columns of labels keep their spelling."""
     from fewfit.reading.tables import read_cells, with_numbers  # imports Arrow
 
-    options = data.model_dump(include={"path", "sheet", "encoding", "decimal", "numeric"})
+    options = data.model_dump(include={"path", "sheet", "encoding", "decimal"})
     labels = [*data.categorical, *filter(None, [data.id])]
-    return with_numbers(read_cells(**options, needs=[data.target]), labels)
+    return with_numbers(read_cells(**options, needs=[data.target], fewest_rows=20), labels)
 
 
 def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
@@ -45,7 +46,7 @@ def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     check_size(len(frame), len(frame.columns), "The table")
     row_numbers, notes = np.arange(1, len(frame) + 1), list(frame.attrs.get("notes", []))
     (name,) = find_columns([data.target], frame.columns.tolist(), "data.target")
-    data = data.model_copy(update={"missing": by_own_names(data.missing, frame.columns.tolist())})
+    data = data.model_copy(update={"missing": missing_codes(frame, data.missing)})
     if data.decimal:
         frame = frame.copy(deep=False)
         frame.attrs["notation"] = {**frame.attrs.get("notation", {}), "declared": data.decimal}

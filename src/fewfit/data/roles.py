@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.data.dates import holds_dates, spell_dates
-from fewfit.labels import TRUTHS, folded
+from fewfit.labels import TRUTHS, folded, spells_codes
 from fewfit.reading import headings
 from fewfit.reading.cells import distinct_cells, holds_numbers
 
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 MOST_UNDECLARED_LEVELS = 200
 FEWEST_ROWS = 10
 # Whole numbers below this are too short to be dates or account numbers.
-SHORTEST_SERIAL = 100_000
+SMALLEST_DATE = 100_000
+# A spreadsheet's day numbers from 1927 to 2064.
+SHEET_DAYS = (10_000, 60_000)
+TELLING_NAMES = (headings.names_rows, headings.names_postcodes, headings.names_dates)
 
 
 class Role(Enum):
@@ -26,6 +29,9 @@ class Role(Enum):
 
     NUMBER = ""
     CATEGORY = "holds labels."
+    RESPELLED = (
+        "spells a number in several ways, such as 1.1 and 1.10. For codes, declare it categorical."
+    )
     MIXED = "holds a few numbers, and words."
     CODES = (
         "holds codes, by its name or its leading zeros. For a quantity, list it under data.numeric."
@@ -38,6 +44,10 @@ class Role(Enum):
         "is empty on the training rows. If it holds formulas, open the workbook and save it again, so "
         "that it has their values."
     )
+
+
+NUMBERS = (Role.NUMBER, Role.RESPELLED)
+CATEGORIES = (Role.CATEGORY, Role.MIXED, Role.CODES)
 
 
 def _written_numbers(column: pd.Series, missing: list[str]) -> "WrittenNumbers | None":
@@ -66,12 +76,11 @@ def plainly_numbers(frame: pd.DataFrame) -> set[str]:
     head = frame.iloc[:8].take(typed, axis=1).to_numpy(float, na_value=np.nan)
     with np.errstate(invalid="ignore"):
         rising = (np.diff(head, axis=0) > 0).all(axis=0)
-        short = (head < SHORTEST_SERIAL) | (head % 1 > 0)
+        short = (head < SMALLEST_DATE) | (head % 1 > 0)
     return {
         names[place]
         for place, plain in zip(typed, (short.any(axis=0) & ~rising).tolist(), strict=True)
-        if plain
-        and not (headings.names_rows(names[place]) or headings.names_postcodes(names[place]))
+        if plain and not any(telling(names[place]) for telling in TELLING_NAMES)
     }
 
 
@@ -95,7 +104,7 @@ def role_of(column: pd.Series, row_numbers: np.ndarray, missing: list[str]) -> R
         return _role_of_labels(column, Role.CODES)
     whole = digits.where(digits.str.fullmatch(r"[0-9]+", na=False)).astype(float)
     if whole.count() < 0.9 * column.count():
-        return Role.NUMBER
+        return Role.RESPELLED if spells_codes(digits.dropna().unique().tolist()) else Role.NUMBER
     return _role_of_numbers(column, whole.to_numpy(), row_numbers)
 
 
@@ -123,13 +132,13 @@ def _role_of_numbers(column: pd.Series, values: np.ndarray, row_numbers: np.ndar
     many = distinct > min(len(present) / 2, 100)
     if headings.names_rows(name):
         return Role.IDENTIFIER if many else Role.NUMBER
-    if present.min() < SHORTEST_SERIAL:
+    if headings.names_dates(name) and SHEET_DAYS[0] < present.min() < present.max() < SHEET_DAYS[1]:
+        return Role.DATE
+    if present.min() < SMALLEST_DATE:
         return Role.NUMBER
     if distinct > 2 and spell_dates(present):
         return Role.DATE
     # Amounts vary in length and tend to be round. Serial numbers do neither.
     lengths = np.log10(present).astype(int) + 1
-    serial = many and np.ptp(lengths) == 0 and (present % 10 == 0).mean() < 0.3
-    unmistakable = lengths[0] >= 9 and distinct == len(present) >= 30
-    named = headings.names_serial_numbers(name)
-    return Role.IDENTIFIER if (named and many) or (serial and unmistakable) else Role.NUMBER
+    serial = lengths.min() == lengths.max() >= 9 and (present % 10 == 0).mean() < 0.3
+    return Role.IDENTIFIER if serial and distinct == len(present) >= 30 else Role.NUMBER

@@ -60,7 +60,7 @@ def make_folds(dataset: Dataset, rows: np.ndarray, count: int, rng: np.random.Ge
             else supply
         )
         raise NotApplicableError(
-            f"Cross-validation needs at least two {what} of each kind, but has {counts}."
+            f"Cross-validation needs at least two {what}{' of each class' * logistic}, but has {counts}."
         )
     order = rng.permutation(len(sizes))
     order = order[strata[order].astype(np.int8).argsort(kind="stable")]

@@ -7,11 +7,12 @@ from fewfit.data.columns import as_levels, as_numbers
 from fewfit.data.dataset import Schema, Target, codes_for
 from fewfit.data.options import DataSettings
 from fewfit.data.roles import is_numeric
+from fewfit.data.value_labels import respelled
 from fewfit.errors import FewfitError, listing, shortened, suggestion
-from fewfit.labels import folded, label_text, label_value, match_columns, match_labels
+from fewfit.labels import folded, label_value, match_columns, match_labels
+from fewfit.reading.cells import MISSING_MARKS
 
 OBVIOUS_CLASSES = [("no", "yes"), ("n", "y")]
-ABSENT_TARGETS = ("NA", "N/A", "?", ".", "NaN", "null")
 # Surveys code "unknown" and "refused" from here up, or below zero.
 LOWEST_CODE = 7
 
@@ -21,12 +22,14 @@ def read_target(
 ) -> tuple[Target, np.ndarray, list[str]]:
     """The target, its value in each row or NaN, and notes."""
     codes = codes_for(data.missing, name)
+    declared = name in match_columns(data.numeric, frame.columns).values()
+    frame = respelled(frame, {name: {}}) if declared else frame
     if is_numeric(frame[name], codes):
         (y,), notes, _ = as_numbers(frame, {name: name}, Schema([name], missing=codes), row_numbers)
         present = y[~np.isnan(y)]
         if len(present) and ((present > present.min()) & (present < present.max())).any():
-            if name not in match_columns(data.numeric, frame.columns).values():
-                _refuse_coded_classes(name, present)
+            if not declared:
+                _refuse_coded_classes(name, y, row_numbers)
             if data.positive is not None:
                 raise FewfitError(
                     f"data.positive is set, but '{name}' has {len(np.unique(present)):,} values, "
@@ -36,22 +39,25 @@ def read_target(
     return _read_classes(frame[name], codes, data.positive)
 
 
-def _refuse_coded_classes(name: str, y: np.ndarray) -> None:
-    """Answers of 0 or 1 (or 1 or 2) beside a few codes such as 9 are no quantity."""
-    if (y[:100] % 1).any() or len(values := np.unique(y)) > 5:
-        return
-    coded = values[(values >= LOWEST_CODE) | (values < 0)]
-    rare = np.isin(y, coded).mean() < 0.2 or -1 not in coded
-    if rare and np.setdiff1d(values, coded).tolist() in ([0, 1], [1, 2]):
-        counts = ", ".join(
-            f"{label_text(each)} ({(y == each).sum():,})" for each in values.tolist()
-        )
-        codes = ",".join(map(label_text, coded.tolist()))
-        raise FewfitError(
-            f"The target '{name}' has two classes beside what look like codes for a missing value: "
-            f'{counts}. If so, set "data.missing={{{name}: [{codes}]}}". If it is a quantity, list it '
-            "under data.numeric."
-        )
+def _refuse_coded_classes(name: str, y: np.ndarray, row_numbers: np.ndarray) -> None:
+    """Answers of 0 or 1 (or 1 or 2) beside codes such as 9, or a few fractions, are no quantity."""
+    for low in (0, 1):
+        other = (y != low) & (y != low + 1) & ~np.isnan(y)
+        if other.mean() > 0.5 or not ((y == low).any() and (y == low + 1).any()):
+            continue
+        values = np.unique(y[other])
+        coded = ((values >= LOWEST_CODE) | (values < 0)) & (values % 1 == 0)
+        surveyed = coded.all() and len(values) <= 5 and -1 not in values
+        if surveyed or (other.mean() < 0.15 and (coded | (values % 1 > 0)).all()):
+            shown = [low, low + 1, *values.tolist()]
+            counts = listing(f"{each:.12g} ({(y == each).sum():,})" for each in shown[:9])
+            codes = ",".join(f"{each:.12g}" for each in values[:9].tolist())
+            raise FewfitError(
+                f"The target '{name}' has two classes, but other values in row(s) "
+                f"{listing(row_numbers[other])}: {counts}. If they mean unknown, set "
+                f'"data.missing={{{name}: [{codes}]}}". Remove rows that sum up others. If the target '
+                "is a quantity, list it under data.numeric."
+            )
 
 
 def _read_classes(
@@ -60,7 +66,7 @@ def _read_classes(
     name = str(column.name)
     codes, labels, notes = as_levels(column, missing)
     if len([label for label in labels if label]) > 2:
-        codes, labels, notes = as_levels(column, [*missing, *ABSENT_TARGETS])
+        codes, labels, notes = as_levels(column, [*missing, *MISSING_MARKS])
     classes = [label for label in labels if label]
     if len(classes) != 2:
         counts = np.bincount(codes).tolist()

@@ -15,6 +15,8 @@ KEYSTONE = "summary.json"
 FILES = (KEYSTONE, "summary.txt", "metrics.json", "report.html")
 PLOTS = ("plots/comparison.csv", "plots/calibration.csv", "plots/roc.csv")
 FOLDERS = ("models", "tables", "plots")
+# What file managers leave, and what a write that was cut off does.
+LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", ".partial")
 
 Manifest = dict[str, list[str]]
 
@@ -25,12 +27,11 @@ def files_in(folder: Path) -> list[str]:
 
 def _manifest(folder: Path) -> Manifest:
     """Format 1 listed names alone, and under DVC nothing. Those files count as they stand."""
-    if (folder / MANIFEST).exists():
-        listed = read_json(folder / MANIFEST)
-        if isinstance(listed, dict):
+    try:
+        if isinstance(listed := read_json(folder / MANIFEST), dict):
             return listed
-    else:
-        listed = _written_by_dvc(folder)
+    except (FileNotFoundError, ValueError):
+        listed = _written_by_dvc(folder) if (folder / "work").is_dir() else []
     return {name: [file_digest(folder / name)] for name in listed if (folder / name).is_file()}
 
 
@@ -72,8 +73,7 @@ def check_dvc_outputs(folder: Path) -> None:
     inside = [f"{name}/{each}" for name in FOLDERS for each in files_in(folder / name)]
     # DVC restores earlier studies from its cache, so only names can be checked, not contents.
     own = {*_manifest(folder), *_written_by_dvc(folder)}
-    # Hidden files are a file manager's, or half-written ones of format 1.
-    strays = [name for name in [*FILES, *inside] if name not in own and "/." not in name]
+    strays = [name for name in [*FILES, *inside] if name not in own and not name.endswith(LITTER)]
     if strays := [name for name in strays if (folder / name).exists()]:
         raise FewfitError(
             f"{folder} holds {listing(strays)}, which fewfit did not write and DVC would delete. "

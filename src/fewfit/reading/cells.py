@@ -10,8 +10,13 @@ from fewfit.errors import FewfitError, listing, shortened
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# A formula that failed, such as #DIV/0!, #N/A or #WERT!.
-SHEET_ERROR = r"(?i)^#(n/?[adv]|[^\s!?]{3,12}[!?])$"
+# These mean "missing" among numbers. Among words, `NA` may be a real category.
+MISSING_MARKS = ("", "na", "n/a", "n.a.", "?", ".", "nan", "null", "<na>")
+# A formula that failed, in English, German, French or Spanish.
+SHEET_ERROR = (
+    r"(?i)^#(n/?[adv]|[¡¿]?(div/0|value|ref|name|num|null|spill|calc|wert|bezug|zahl|valeur|nom|nombre"
+    r"|valor)[!?])$"
+)
 SAMPLE_ROWS = 200
 
 

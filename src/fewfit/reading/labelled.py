@@ -6,7 +6,7 @@ import pandas as pd
 import pyreadstat
 
 from fewfit.errors import FewfitError, listing
-from fewfit.labels import label_text, match_columns
+from fewfit.labels import label_text
 from fewfit.limits import check_size
 
 READERS: dict[str, Any] = {
@@ -19,9 +19,9 @@ READERS: dict[str, Any] = {
 
 
 def read_labelled(
-    stream: IO[bytes], suffix: str, encoding: str | None, numeric: list[str]
+    stream: IO[bytes], suffix: str, encoding: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A column whose values all have labels becomes those labels, unless it is among `numeric`."""
+    """A column whose values mostly have labels gets those, and `attrs` says for which codes."""
 
     def read(**options: bool) -> tuple[pd.DataFrame, Any]:
         stream.seek(0)
@@ -36,10 +36,14 @@ def read_labelled(
     for name, column in frame.items():
         if isinstance(column.dtype, pd.StringDtype):
             frame[name] = column.mask(column.str.strip() == "")
-    kept, labelled = match_columns(numeric, frame.columns).values(), []
+    applied = {}
     for name, labels in about.variable_value_labels.items():
-        if name in frame and name not in kept and frame[name].dropna().isin(list(labels)).all():
-            frame[name] = frame[name].map(lambda code, own=labels: label_text(own[code]), "ignore")
-            labelled.append(f"'{name}'")
-    note = f"Read {listing(labelled, 50)} by the file's value labels."
-    return frame, [note] * bool(labelled)
+        codes = frame[name].dropna().unique().tolist() if name in frame else []
+        # A scale may label its ends alone, and an age its top. Those are numbers.
+        if 3 * sum(code in labels for code in codes) >= 2 * len(codes) > 0:
+            applied[name] = {label_text(code): label_text(label) for code, label in labels.items()}
+            spellings = {code: label_text(labels.get(code, code)) for code in codes}
+            frame[name] = frame[name].map(spellings).astype("str")
+    frame.attrs = {"value_labels": applied}
+    note = f"Read {listing(map(repr, applied), 50)} by the file's value labels."
+    return frame, [note] * bool(applied)

@@ -33,14 +33,22 @@ class Notation:
         return replace(self, shown=proven.pop()) if len(proven) == 1 else self
 
     def mark_for(self, text: WrittenNumbers) -> str | None:
-        if known := self.declared or text.proven_mark or self.shown:
-            return known
-        if not text.holds(","):
-            return self.remembered if self.separator == ";" and text.holds(".") else "."
-        suggested = _SUGGESTED_MARK.get(self.separator or "")
-        if self.remembered:
-            return self.remembered if suggested in (None, self.remembered) else None
-        return "." if suggested != "," and text.straddles_a_thousand else None
+        """None where the hints are lacking, or disagree."""
+        if (known := self.declared or text.proven_mark) or not text.holds(".,"):
+            return known or "."
+        commas, by_separator = text.holds(","), _SUGGESTED_MARK.get(self.separator or "")
+        by_size = ("." if commas else ",") if text.straddles_a_thousand else None
+        usual = None if commas or by_separator == "," else "."
+        if self.shown:
+            hints = (by_size, usual, by_separator if by_size else None)
+            return self.shown if self.shown in hints or not (by_size or usual) else None
+        if self.remembered and not usual:
+            return (
+                None if commas and by_separator not in (None, self.remembered) else self.remembered
+            )
+        if usual:
+            return None if by_size and self.remembered != usual else usual
+        return by_size if commas and by_separator != "," else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +96,8 @@ class NumberColumn:
         forms = {
             "percentages (12% is 0.12)": text.percentages.any(),
             "numbers with a decimal comma": mark == "," and text.holds(".,"),
-            "amounts, without currency signs or thousands separators": mark == "." and text.dressed,
+            f"amounts in {''.join(text.currencies).upper()}": bool(text.currencies),
+            "amounts, without thousands separators": mark == "." and text.grouped,
             "numbers, with a bound in place of a value beyond it (<0.3 is 0.3)": text.bounds.any(),
             "amounts, with a dash for zero": text.dashes.any(),
             "1 for true and 0 for false": text.truths.any(),

@@ -45,6 +45,13 @@ class UsualColumn:
     def always_filled(self) -> bool:
         return len(self._labels) >= 0.95 * len(self.cells)
 
+    def marks_a_record(self, cell: Any) -> bool:
+        """A level that recurs, or an identifier such as L1042 among others like it."""
+        return self._labels.count(folded(cell)) > 1 or self.identifies(cell)
+
+    def identifies(self, cell: Any) -> bool:
+        return "9" in _shape(cell) and not self.numeric and not self.has(cell) and self.fits(cell)
+
     def fits(self, cell: Any) -> bool:
         """A cell fits as a number, as a value that recurs, or by its shape among names."""
         if self.has(cell):
@@ -73,10 +80,10 @@ class Usual:
             yield self[place], cells[place], bool(numbers[place])
 
     def is_remark(self, row: pd.Series) -> bool:
-        """No number where numbers belong, and mostly cells that are unlike their columns."""
+        """No number where numbers belong, no usual label, and mostly cells unlike their columns."""
         cells = []
         for column, cell, number in self._cells(row):
-            if len(row) < 2 or (number and column.numeric):
+            if len(row) < 2 or (number if column.numeric else column.marks_a_record(cell)):
                 return False
             cells.append((column, cell))
         strange = [column for column, cell in cells if not column.fits(cell)]
@@ -104,6 +111,9 @@ class Usual:
             not (number and column.numeric) and not column.fits(cell)
             for column, cell, number in self._cells(row)
         )
+
+    def has_identifier(self, row: pd.Series) -> bool:
+        return any(column.identifies(cell) for column, cell, _ in self._cells(row))
 
     def has_odd_gap(self, row: pd.Series) -> bool:
         return any(self[place].always_filled for place in row.isna().to_numpy().nonzero()[0])

@@ -1,5 +1,6 @@
 """From a sheet's cells to a table: its header, and the rows that hold data."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -54,44 +55,53 @@ def column_names(header: Sequence[str]) -> list[str]:
 
 def table_of_sheet(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     """The named columns on the rows of data, and notes that list every other row."""
-    titles = {number: row for number, row in sheet.top.items() if "".join(row).strip()}
-    header = titles.pop(max(titles))
     body, blanks = _without_blank_rows(sheet.body)
     if not len(body):
         raise FewfitError("it has a header but no rows.")
-    _refuse_data_as_header(header, body)
-    under = _rows_under_header(body)
-    if under and _fills_gaps(header, _texts(body.iloc[0])):
-        header, body, under = _joined(header, _texts(body.iloc[0])), body.iloc[1:], under - 1
-    elif titles and _fills_gaps(header, titles[max(titles)], least=2):
-        header = _joined(titles.pop(max(titles)), header)
-    skipped = {"about the columns, under the header": body.index[:under]}
-    body = body.iloc[under:]
-    skipped["repeating the header"] = _repeats_of(header, body)
-    body = (
-        body.drop(skipped["repeating the header"]) if len(skipped["repeating the header"]) else body
-    )
-    skipped["of notes, at the foot"] = body.index[len(body) - _notes_at_foot(body) :]
-    body = body.iloc[: len(body) - len(skipped["of notes, at the foot"])]
-    skipped["summing up other rows"] = body.index[summary_rows(body)]
-    body = (
-        body.drop(skipped["summing up other rows"])
-        if len(skipped["summing up other rows"])
-        else body
-    )
+    header, body, notes = _header(sheet, body)
+    for why, places_in in (
+        ("about the columns, under the header", lambda body: range(_rows_under_header(body))),
+        ("repeating the header", lambda body: _repeats_of(header, body)),
+        ("of notes, at the foot", lambda body: range(len(body) - _notes_at_foot(body), len(body))),
+        ("summing up other rows", summary_rows),
+    ):
+        if len(body) and len(numbers := body.index[list(places_in(body))]):
+            rows = {number: _texts(body.loc[number]) for number in numbers[:20]}
+            notes.append(_skipped(why, {number: rows.get(number, []) for number in numbers}))
+            body = body.drop(numbers)
     _refuse_ragged(sheet, body.index)
-
-    quoted = {"of titles, above the header": titles} | {
-        why: {number: _texts(sheet.body.loc[number]) for number in numbers[:20]}
-        | {key: [""] for key in numbers[20:]}
-        for why, numbers in skipped.items()
-    }
-    notes = [*sheet.notes, *(_skipped(why, rows) for why, rows in quoted.items() if rows)]
     if len(body) and (inside := blanks[(blanks > body.index[0]) & (blanks < body.index[-1])]).size:
         notes.append(f"Skipped {len(inside):,} empty row(s) of the file: {listing(inside, 20)}.")
     frame = body.set_axis(column_names(header), axis=1).reset_index(drop=True)
     unused = [name for name in frame if UNNAMED.fullmatch(name) and blank(frame[name]).all()]
-    return frame.drop(columns=unused), notes
+    return frame.drop(columns=unused), [*sheet.notes, *notes]
+
+
+def _header(sheet: Sheet, body: pd.DataFrame) -> tuple[list[str], pd.DataFrame, list[str]]:
+    """The names, the rows below them, and notes. Merged cells spread names over two rows."""
+    top = {number: row for number, row in sheet.top.items() if "".join(row).strip()}
+    _refuse_data_as_header(top[max(top)], body)
+    used = body.iloc[:SAMPLE_ROWS].notna().to_numpy().any(axis=0)
+
+    def unnamed(row: list[str]) -> set[int]:
+        return {
+            place
+            for place in used.nonzero()[0].tolist()
+            if not "".join(row[place : place + 1]).strip()
+        }
+
+    if unnamed(top[max(top)]) - unnamed(below := _texts(body.iloc[0])) and _rows_under_header(body):
+        top[body.index[0]], body = below, body.iloc[1:]
+    number, header = top.popitem()
+    upper, names, notes = top.get(number - 1, []), [name for name in header if name.strip()], []
+    # A first column without a name is an index, whatever title stands above it.
+    completes = unnamed(header) - unnamed(upper) and unnamed(header) != {0}
+    if upper and (completes or len(set(names)) < len(names)):
+        header = _joined(top.pop(number - 1), header)
+        notes.append(
+            f"Took the column names from the file's rows {number - 1} and {number} together."
+        )
+    return header, body, [*[_skipped("of titles, above the header", top)] * bool(top), *notes]
 
 
 def _texts(row: pd.Series) -> list[str]:
@@ -130,42 +140,30 @@ def _rows_under_header(body: pd.DataFrame) -> int:
 def _notes_at_foot(body: pd.DataFrame) -> int:
     """Notes fill few cells, so what is usual ends at the last row that fills most."""
     most = min(MOST_FOOT_ROWS, len(body) - 1)
-    filled = body.iloc[-SAMPLE_ROWS:, :SAMPLE_ROWS].notna().to_numpy().sum(axis=1)
+    filled = body.iloc[-SAMPLE_ROWS:, :100].notna().to_numpy().sum(axis=1)
     end = len(body) - max(1, int((filled[::-1] * 2 > filled.max()).argmax()))
     usual = Usual(body.iloc[max(0, end - SAMPLE_ROWS) : end])
     return next((row for row in range(most) if not usual.is_remark(body.iloc[-1 - row])), most)
 
 
-def _fills_gaps(header: list[str], other: list[str], least: int = 1) -> bool:
-    """Whether a neighbouring row names columns that the header leaves unnamed, as merged cells do."""
-    named = [bool(cell.strip()) for cell in other]
-    gaps = [not cell.strip() for cell in header]
-    return sum(named) >= least and any(map(bool.__and__, named, gaps))
-
-
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     """Names from two rows. A heading over several columns only serves to tell equal names apart."""
-    upper = [*upper, *[""] * (len(lower) - len(upper))]
     counts, names, heading = Counter(lower), [], ""
-    for place, name in enumerate(lower):
-        own = upper[place].strip()
-        heading = own or heading
-        spans = not own or (
-            not "".join(upper[place + 1 : place + 2]).strip() and place + 1 < len(lower)
+    for own, name in itertools.zip_longest(upper[: len(lower)], lower, fillvalue=""):
+        heading = own.strip() or heading
+        names.append(
+            own if not name.strip() else name if counts[name] == 1 else f"{heading} {name}"
         )
-        if not name.strip() or not spans:
-            names.append(own)
-        else:
-            names.append(name if counts[name] == 1 else f"{heading} {name}")
     return names
 
 
-def _repeats_of(header: list[str], body: pd.DataFrame) -> pd.Index:
+def _repeats_of(header: list[str], body: pd.DataFrame) -> np.ndarray:
     """Files that were pasted together keep their headers."""
+    rows = np.arange(len(body) * (len(header) > 1))
     for place, name in enumerate(header):
-        if name.strip() and len(body):
-            body = body[body[place] == name]
-    return body.index if len(header) > 1 else body.index[:0]
+        if name.strip() and len(rows):
+            rows = rows[(body[place].take(rows) == name).to_numpy(bool)]
+    return rows
 
 
 def _refuse_ragged(sheet: Sheet, kept: pd.Index) -> None:

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewfit.errors import FewfitError, listing
-from fewfit.labels import lookalikes, match_columns
+from fewfit.labels import match_columns, spells_codes
 from fewfit.limits import MOST_FILE_BYTES
 from fewfit.reading.cells import SAMPLE_ROWS, text_of
 from fewfit.reading.headings import names_postcodes, names_rows
@@ -59,11 +59,11 @@ def read_cells(
     encoding: str | None,
     decimal: str | None,
     needs: Sequence[str] = (),
-    numeric: Sequence[str] = (),
+    fewest_rows: int = 1,
 ) -> pd.DataFrame:
     """The rows of data, with each cell as the file holds it.
 
-    `needs` are columns that tell a workbook's sheet. `numeric` ones are wanted without value labels.
+    A workbook's sheet is known by the columns in `needs`, and then by having `fewest_rows`.
     """
     if decimal not in (None, ".", ","):
         raise FewfitError(f"The decimal mark must be '.' or ',', not '{decimal}'.")
@@ -78,11 +78,11 @@ def read_cells(
             elif suffix in LABELLED:
                 from fewfit.reading.labelled import read_labelled
 
-                frame, notes = read_labelled(stream, suffix, encoding, list(numeric))
+                frame, notes = read_labelled(stream, suffix, encoding)
             elif suffix in WORKBOOKS:
                 from fewfit.reading.workbook import read_workbook
 
-                frame, notes = table_of_sheet(read_workbook(stream, sheet, needs))
+                frame, notes = table_of_sheet(read_workbook(stream, sheet, needs, fewest_rows))
             else:
                 from fewfit.reading.text import read_text
 
@@ -97,7 +97,7 @@ def read_cells(
     except (OSError, FewfitError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or error
         raise FewfitError(f"Cannot read {path}: {reason}") from None
-    frame.attrs = {"notes": notes, "notation": asdict(Notation(decimal, separator=separator))}
+    frame.attrs |= {"notes": notes, "notation": asdict(Notation(decimal, separator=separator))}
     return frame
 
 
@@ -137,8 +137,8 @@ def with_numbers(cells: pd.DataFrame, text: Sequence[str] = ()) -> pd.DataFrame:
 
     Any other column stays text, and is only refused if a study reads it as numbers.
     """
-    notation, notes = Notation.of(cells), cells.attrs["notes"]
-    kept = set(match_columns(text, cells.columns).values())
+    notation, attrs = Notation.of(cells), cells.attrs
+    kept = {*match_columns(text, cells.columns).values(), *attrs.get("value_labels", ())}
     cells.attrs = {}  # pandas would copy them into every column
     columns, candidates = dict(cells.items()), {}
     del cells
@@ -154,7 +154,10 @@ def with_numbers(cells: pd.DataFrame, text: Sequence[str] = ()) -> pd.DataFrame:
         if reading.literal and not reading.faults:
             columns[name], forms[name] = reading.values, reading.forms
     frame = pd.DataFrame({name: _tidy(column) for name, column in columns.items()}, copy=False)
-    frame.attrs = {"notes": [*notes, *notes_on_forms(forms)], "notation": asdict(notation)}
+    frame.attrs = attrs | {
+        "notes": [*attrs["notes"], *notes_on_forms(forms)],
+        "notation": asdict(notation),
+    }
     pa.default_memory_pool().release_unused()
     return frame
 
@@ -179,9 +182,7 @@ def _may_be_numbers(column: pd.Series) -> bool:
         return not _any(cells, r"^\s*(0\d+|\d{16,})\s*$")
     if 2 * len(pc.unique(head)) > len(head) or not _any(cells, r"\.\d+0\s*$"):
         return True
-    return not lookalikes(
-        [cell for cell in pc.unique(cells.drop_null()).to_pylist() if "." in cell]
-    )
+    return not spells_codes(pc.unique(cells.drop_null()).to_pylist())
 
 
 def _any(cells: pa.ChunkedArray, pattern: str) -> bool:

@@ -12,27 +12,29 @@ from fewfit.reading.cells import SAMPLE_ROWS, holds_numbers
 from fewfit.reading.notation import Notation, NumberColumn
 from fewfit.reading.resemblance import Usual
 
+# Looking at a few columns is enough, and keeps large tables quick.
 MOST_COLUMNS = 8
 MOST_FOOT_ROWS = 10
 LONGEST_GROUP = 30_000
-DIGITS = 5
-# A row that also has a gap or a label unlike the others' needs less.
+FEW_ROWS = 8
+# The digits needed by a row that looks like data, and by one with an odd gap or label.
+DIGITS = 5.0
 DIGITS_IF_MARKED = 1.5
+# More are needed beside few rows, where odd is usual, and if most of the row's numbers do not match.
+MORE_DIGITS = 2.5
 
 
 def summary_rows(body: pd.DataFrame) -> list[int]:
     """Their positions in the body."""
-    if len(body) < 3:
+    if len(body) < 3 or not (sums := _Sums(body)).numbers.size:
         return []
-    sums = _Sums(body)
-    if not sums.numbers.size:
-        return []
-    found = sums.subtotals()
-    rows = np.delete(np.arange(len(body)), found)
-    while count := sums.foot(rows):
-        found, rows = [*found, *rows[-count:].tolist()], rows[:-count]
-    if len(rows) > 2 and sums.sum_evidence(rows[0], rows[1:]) >= DIGITS:
-        found.append(int(rows[0]))
+    rows = np.arange(len(body))
+    found = sums.subtotals(rows) or sums.subtotals(rows[::-1])
+    rows = np.delete(rows, found)
+    for _ in ("at the foot", "on top"):
+        while count := sums.foot(rows):
+            found, rows = [*found, *rows[-count:].tolist()], rows[:-count]
+        rows = rows[::-1]
     return sorted(found)
 
 
@@ -44,18 +46,15 @@ def _last_digit(values: np.ndarray) -> np.ndarray:
     return np.where(whole, units, units[0]).max(axis=-1)
 
 
-def _shown_digit(values: np.ndarray) -> np.ndarray:
-    return np.where(values == 0, 0.01, np.minimum(_last_digit(values), 1))
-
-
 def _rounds(values: np.ndarray, exact: np.ndarray) -> np.ndarray:
     """Whether the values are the exact ones as far as they are written."""
-    return np.abs(values - exact) <= 0.6 * _shown_digit(values)
+    return np.abs(values - exact) <= 0.6 * np.minimum(_last_digit(values), 1)
 
 
-def _mostly(matches: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Whether most of a row's numbers match."""
-    return 2 * matches.sum(axis=-1) > (~np.isnan(values)).sum(axis=-1)
+def _share(matches: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Of a row's numbers, but for zeros. A total's other numbers may be ratios."""
+    telling = np.nan_to_num(values) != 0
+    return (matches & telling).sum(axis=-1) / np.maximum(telling.sum(axis=-1), 1)
 
 
 class _Sums:
@@ -87,21 +86,23 @@ class _Sums:
 
     def _needed(self, row: int, others: np.ndarray) -> float:
         usual, cells = self._usual(others), self.body.iloc[row]
-        return (
-            DIGITS_IF_MARKED if usual.has_odd_gap(cells) or usual.has_odd_label(cells) else DIGITS
-        )
+        if usual.has_odd_gap(cells):
+            return DIGITS_IF_MARKED
+        if usual.has_identifier(cells):
+            return np.inf
+        needed = DIGITS_IF_MARKED if usual.has_odd_label(cells) else DIGITS
+        return needed + MORE_DIGITS * (len(others) < FEW_ROWS)
 
     def sum_evidence(self, row: int, others: np.ndarray) -> float:
-        """The digits that match, and more for a sum far beyond its parts. Most numbers must match."""
+        """The digits that match, and more for a sum far beyond its parts."""
         values, parts = self.numbers[row], np.nan_to_num(self.numbers[others])
         matches = self._adds_up(values, parts.sum(axis=0), len(parts))
-        averaged = self._averages(values, self.numbers[others])[0] if matches.any() else matches
-        if not _mostly(matches | averaged, values):
-            return 0.0
+        averaged = self._averages(values, self.numbers[others])[0] | (values == len(parts))
+        doubt = MORE_DIGITS * (_share(matches | averaged, values) <= 0.5)
         matches &= ((parts != 0).sum(axis=0) > 1) & (values != 0)
         sizes, largest = np.abs(values[matches]), np.abs(parts[:, matches]).max(axis=0)
         digits = np.log10(np.minimum(sizes / _last_digit(sizes), 1e5))
-        return float((digits + 4 * np.log10(np.maximum(sizes / largest, 1))).sum())
+        return float((digits + 4 * np.log10(np.maximum(sizes / largest, 1))).sum() - doubt)
 
     @staticmethod
     def _averages(values: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +110,9 @@ class _Sums:
         present = np.maximum((~np.isnan(parts)).sum(axis=0), 1)
         means = np.nansum(parts, axis=0) / present
         spreads = np.sqrt(np.nansum((parts - means) ** 2, axis=0) / present)
-        return _rounds(values, means), np.log10(np.maximum(2.5 * spreads / _shown_digit(values), 1))
+        return _rounds(values, means), np.log10(
+            np.maximum(2.5 * spreads / np.where(values == 0, 1, _last_digit(values)), 1)
+        )
 
     def _is_average(self, row: int, others: np.ndarray) -> bool:
         """A row whose gaps were filled with means is data, and shares its labels with others."""
@@ -127,7 +130,7 @@ class _Sums:
 
     def foot(self, rows: np.ndarray) -> int:
         """How many last rows hold a total or an average of the rest, among other labelled figures."""
-        numbers = self.numbers if len(rows) == len(self.numbers) else self.numbers[rows]
+        numbers = self.numbers[rows]
         sums, counts = np.nansum(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
         for count in range(1, min(MOST_FOOT_ROWS, len(rows) - 2) + 1):
             sums, counts = (
@@ -142,32 +145,33 @@ class _Sums:
             data, block = rows[:-count], rows[-count:]
             summing = {
                 row
-                for row in block[_mostly(near, last)].tolist()
+                for row in block[_share(near, last) >= 0.25].tolist()
                 if self._is_total(row, data) or self._is_average(row, data)
             }
             others = (self.body.iloc[row] for row in block if row not in summing)
-            if summing and all(map(self._usual(data).has_odd_label, others)):
+            usual = self._usual(data) if summing else None
+            if usual and all(
+                len(data) >= FEW_ROWS and usual.has_odd_label(row) and not usual.has_identifier(row)
+                for row in others
+            ):
                 return count
         return 0
 
-    def _next_subtotal(self, start: int) -> int | None:
-        """The first row from here whose numbers mostly add up the rows before it."""
+    def _next_subtotal(self, rows: np.ndarray) -> int | None:
+        """How many of these rows come before the first that adds them up."""
         for length in (100, 1000, LONGEST_GROUP):
-            window = self.numbers[start : start + length]
+            window = self.numbers[rows[:length]]
             sums = np.nan_to_num(window[:-1]).cumsum(axis=0)
             matches = self._adds_up(window[1:], sums, np.arange(1, len(window))[:, None])
-            for row in (start + 1 + _mostly(matches, window[1:]).nonzero()[0][:20]).tolist():
-                group = np.arange(start, row)
-                if self._is_total(row, group) or (
-                    self._needed(row, group) < DIGITS and len(group) == 1
-                ):
-                    return row
+            for count in (1 + (_share(matches, window[1:]) >= 0.5).nonzero()[0][:20]).tolist():
+                row, group = int(rows[count]), rows[:count]
+                if self._needed(row, group) < DIGITS if count == 1 else self._is_total(row, group):
+                    return count
         return None
 
-    def subtotals(self) -> list[int]:
-        found, start, evidence = [], 0, 0.0
-        while (row := self._next_subtotal(start)) is not None:
-            evidence += self.sum_evidence(row, np.arange(start, row))
-            found.append(row)
-            start = row + 1
+    def subtotals(self, rows: np.ndarray) -> list[int]:
+        found, evidence = list[int](), 0.0
+        while count := self._next_subtotal(rows):
+            evidence += max(self.sum_evidence(int(rows[count]), rows[:count]), 0)
+            found, rows = [*found, int(rows[count])], rows[count + 1 :]
         return found if evidence >= 2 * DIGITS else []

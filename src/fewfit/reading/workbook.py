@@ -14,7 +14,9 @@ from fewfit.reading.cells import SAMPLE_ROWS
 from fewfit.reading.sheet import Sheet, header_place
 
 
-def read_workbook(stream: IO[bytes], name: str | None, needs: Sequence[str]) -> Sheet:
+def read_workbook(
+    stream: IO[bytes], name: str | None, needs: Sequence[str], fewest_rows: int
+) -> Sheet:
     """The named sheet or else, of the visible ones, the first that has the most of `needs`."""
     try:
         book = CalamineWorkbook.from_filelike(stream)
@@ -22,7 +24,7 @@ def read_workbook(stream: IO[bytes], name: str | None, needs: Sequence[str]) -> 
             raise FewfitError(f"it has no sheet '{name}'. {suggestion(name, book.sheet_names)}")
         notes = []
         if name is None:
-            page = _likeliest(book, needs)
+            page = _likeliest(book, needs, fewest_rows)
             if others := [f"'{each}'" for each in book.sheet_names if each != page.name]:
                 notes.append(
                     f"Read the sheet '{page.name}', not {listing(others)}. To choose, set data.sheet."
@@ -46,7 +48,7 @@ def _texts(rows: list[list[Any]]) -> list[list[str]]:
     return [[cell if isinstance(cell, str) else label_text(cell) for cell in row] for row in rows]
 
 
-def _likeliest(book: CalamineWorkbook, needs: Sequence[str]) -> CalamineSheet:
+def _likeliest(book: CalamineWorkbook, needs: Sequence[str], fewest_rows: int) -> CalamineSheet:
     best, best_fit = None, (-1, False)
     for about in book.sheets_metadata:
         if not (str(about.visible).endswith(".Visible") and str(about.typ).endswith(".WorkSheet")):
@@ -58,7 +60,7 @@ def _likeliest(book: CalamineWorkbook, needs: Sequence[str]) -> CalamineSheet:
         if any(cell.strip() for row in rows for cell in row):
             header = header_place(rows)
             names = [cell for row in rows[max(header - 1, 0) : header + 2] for cell in row]
-            is_table = page.width > 1 and page.height > header + 1
+            is_table = page.width > 1 and page.height > header + fewest_rows
             fit = (len(match_columns(needs, rows[header] if len(needs) == 1 else names)), is_table)
         if fit > best_fit:
             best, best_fit = page, fit

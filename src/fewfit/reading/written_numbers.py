@@ -12,10 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewfit.labels import TRUTHS, folded
-from fewfit.reading.cells import SHEET_ERROR, distinct_cells, text_of
+from fewfit.reading.cells import MISSING_MARKS, SHEET_ERROR, distinct_cells, text_of
 
-# These mean "missing" among numbers. Among words, `NA` may be a real category.
-MISSING_MARKS = ("", "na", "n/a", "n.a.", "?", ".", "nan", "null", "<na>")
 # With fewer different plain numbers, `>2` or `3+` is the top level of a category.
 FEWEST_BESIDE_BOUNDS = 8
 
@@ -72,7 +70,7 @@ class WrittenNumbers:
         bare = pc.replace_substring_regex(bare, rf"{_BOUND}|^'|{_SPACE}*%$", "")
         bare = pc.replace_substring_regex(bare, rf"^([-+(]?) ?(?:{_CURRENCY}) *", r"\1")
         bare = pc.replace_substring_regex(bare, rf" *(?:{_CURRENCY})([-)]?)$", r"\1")
-        self._bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2")
+        self._bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([\d.,]{3,})-$", r"-\1\2")
         self._fits = {mark: _matches(self._bare, _pattern(mark)) & ~self.absent for mark in ".,"}
         self.numeric = self._fits["."] | self._fits[","]
         self.bounds = _matches(self._words, _BOUND) & self.numeric
@@ -99,7 +97,9 @@ class WrittenNumbers:
         """
         plain = self.numeric & ~self.bounds | self.truths
         if plain.sum() >= FEWEST_BESIDE_BOUNDS:
-            plain = plain | self.bounds | self.dashes
+            # One value can be the top, as 90+ is. Several are grades.
+            graded = self._written(r"\+$")
+            plain = plain | self.bounds & ~(graded & (graded.sum() > 1)) | self.dashes
         if plain.sum() > 20:
             return self.share(plain) >= 0.5
         words = self._counts[~plain & ~self.absent]
@@ -121,7 +121,7 @@ class WrittenNumbers:
 
     @property
     def straddles_a_thousand(self) -> bool:
-        """As 950 and 1,200 do, which suggests that the comma groups thousands."""
+        """As 950 and 1,200 do, which suggests that the mark groups thousands."""
         return bool(_matches(self._bare, r"^-?[1-9]\d\d$").any())
 
     @property
@@ -139,16 +139,17 @@ class WrittenNumbers:
         return found
 
     @cached_property
-    def dressed(self) -> bool:
-        """Whether it has currencies or grouped thousands, as amounts do."""
-        grouped = rf"\d([.,]|{_SPACE})\d{{3}}[.,]|\d(,|{_SPACE})\d{{3}}\D*$"
-        return bool(self.currencies or self._written(grouped).any())
+    def grouped(self) -> bool:
+        """Whether it has thousands separators, if the decimal mark is a point."""
+        return bool(self._written(rf"\d(,|{_SPACE})\d").any())
 
     @property
     def zero_dashes(self) -> np.ndarray:
-        """Accounts write zero as a padded dash, and then write no other zero."""
-        in_accounts = _matches(self._raw, rf"(?i)\s\s$|{_CURRENCY}")
-        if self.dashes.any() and self.dressed:
+        """Accounts write zero as a dash, padded or among sums of money, and write no other zero."""
+        in_accounts = _matches(self._raw, rf"(?i)\s$|{_CURRENCY}")
+        if self.dashes.any() and (
+            self.currencies or self._written(r"\d[., ]\d{3}[.,]\d\d\)?$").any()
+        ):
             plain_zeros = _matches(self._bare, "^[0.,]+$") & np.isnan(self._typed)
             in_accounts |= not (plain_zeros & self.numeric).any()
         return self.dashes & in_accounts

@@ -62,7 +62,7 @@ def evaluate(evidence: Evidence) -> tuple[Findings, Predictions]:
         sizes = {name: len(selection.terms) for name, selection in evidence.selections.items()}
         bics = {name: methods[name]["fit"]["bic"] for name in sizes}
         verdict = comparison.judge_in_sample(
-            bics, methods[next(iter(sizes))]["fit"]["null_bic"], sizes
+            bics, methods[next(iter(sizes))]["fit"]["null_bic"], sizes, len(summary["variables"])
         )
     summary["recommended"] = verdict.recommended
     summary["recommendation"] = {

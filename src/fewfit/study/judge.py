@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fewfit.assess import comparison
-from fewfit.assess.held_out import mean_metrics
 from fewfit.files import Table, table_of
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Findings
@@ -24,8 +23,9 @@ def compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Verd
     summary, scored = findings.summary, evidence.scored
     methods, loss = summary["methods"], summary["loss"]
     folds = {name: evidence.fold_metrics(name) for name in evidence.selections}
-    summary["intercept_alone"] = mean_metrics(evidence.fold_metrics(None))
-    baseline = scored.estimates(evidence.out_of_fold(None))[loss]
+    of_intercept = scored.estimates(evidence.out_of_fold(None))
+    summary["intercept_alone"] = scored.means(evidence.fold_metrics(None), of_intercept)
+    baseline = of_intercept[loss]
     errors, p_values, shares, joint_ranks = {}, {}, {}, np.zeros(1)
     for name, own in folds.items():
         method, predictions = methods[name], evidence.out_of_fold(name)

@@ -39,15 +39,20 @@ def recommendation(verdict: Verdict, summary: dict[str, Any], groups: np.ndarray
     sentences = [f"Use {name}, with {_size(methods[name])}."]
     if not verdict.with_signal:
         how = "predicts held-out rows clearly better than chance"
-        how = how if summary["resamples"] else f"beats the intercept alone in {measure}"
+        how = how if summary["resamples"] else f"clearly beats the intercept alone in {measure}"
         sentences = [
             f"Nothing was found: no method {how}.",
             f"The saved model is {name} ({_size(methods[name])}), but do not rely on it.",
         ]
         if groups is not None and (count := groups.max() + 1) < 10:
             sentences.append(
-                f"With only {count} training groups, an effect between them can be missed."
+                f"With only {count} training groups, even a strong effect can be missed."
             )
+    elif not methods[name]["terms"]:
+        return (
+            "The resamples show signal, but no method keeps a variable on all the training rows. The "
+            f"saved model is the intercept alone ({name}). Look for wild cells, or try other methods."
+        )
     elif summary["resamples"] and (own := _loss(summary, name)) > (
         null := summary["intercept_alone"][summary["loss"]]
     ):
