@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import fewfit
+from fewfit.engine.metrics import measure
 from fewfit.methods import DEFAULT_METHODS
-from fewfit.metrics import measure
 
 REPEATS = 20
 FRESH_ROWS = 20_000

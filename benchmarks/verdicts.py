@@ -8,7 +8,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import fewfit
-from fewfit.metrics import measure
+from fewfit.engine.metrics import measure
 
 FRESH_ROWS = 40_000
 GROUP_ROWS = 10

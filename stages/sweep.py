@@ -7,7 +7,7 @@ python stages/sweep.py -m sweep=seeds study=german_credit hydra/launcher=joblib
 import hydra
 
 from fewfit.pipeline.app import Values, stage
-from fewfit.pipeline.sweep import launch_sweep, run_job
+from fewfit.sweep.jobs import launch_sweep, run_job
 
 
 @hydra.main(config_path="../conf", config_name="multirun", version_base="1.3")

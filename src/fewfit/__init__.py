@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from fewfit.api import compare, select
     from fewfit.errors import FewfitError
     from fewfit.estimators import FewfitClassifier, FewfitRegressor, FewfitSelector
-    from fewfit.model import Model, load_model
+    from fewfit.model.fitted import Model, load_model
+    from fewfit.model.selection import Selection
     from fewfit.reading.tables import read_table
-    from fewfit.selection import Selection
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,10 +31,10 @@ _MODULE_OF = {
     "FewfitError": "errors",
     "FewfitRegressor": "estimators",
     "FewfitSelector": "estimators",
-    "Model": "model",
-    "Selection": "selection",
+    "Model": "model.fitted",
+    "Selection": "model.selection",
     "compare": "api",
-    "load_model": "model",
+    "load_model": "model.fitted",
     "read_table": "reading.tables",
     "select": "api",
 }

@@ -11,15 +11,15 @@ from fewfit.data.columns import with_text_names
 from fewfit.data.intake import build_dataset, learn_schema
 from fewfit.data.observations import Observations, observe
 from fewfit.data.options import DataSettings
-from fewfit.data.strays import wild_cell_warnings
-from fewfit.design import make_design
+from fewfit.design.matrix import make_design
+from fewfit.design.strays import wild_cell_warnings
 from fewfit.methods import MethodOptions, options_for
 from fewfit.methods._run import run_method
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 from fewfit.settings import validated
 
 if TYPE_CHECKING:
-    from fewfit.comparison import Comparison
+    from fewfit.report.comparison import Comparison
 
 
 def select(
@@ -106,7 +106,7 @@ def compare(
     >>> study.recommended, study.model.terms
     ('forward', ['Population', 'Murder', 'HS Grad', 'Frost'])
     """
-    from fewfit.comparison import Comparison  # `select` needs none of these
+    from fewfit.report.comparison import Comparison  # `select` needs none of these
     from fewfit.study.config import study_config
     from fewfit.study.whole import run_study
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from fewfit import __version__
-from fewfit.pipeline.terminal import prepare_process, without_tracebacks
+from fewfit.terminal import prepare_process, without_tracebacks
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -80,8 +80,8 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
     config = _config({}, table, settings, columns)
     from fewfit.data.observations import read_data
     from fewfit.files import file_digest
-    from fewfit.pipeline.ownership import FILES, check_free, locked
-    from fewfit.pipeline.publish import publish
+    from fewfit.report.ownership import FILES, check_free, locked
+    from fewfit.report.publish import publish
     from fewfit.study.whole import run_study
     from fewfit.tracking import Study, track
 
@@ -160,8 +160,8 @@ def use(study: str) -> None:
 )
 def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **reading: Any) -> None:
     """Score the rows of TABLE with MODEL, such as results/models/recommended.json."""
-    from fewfit.model import load_model
-    from fewfit.pipeline.scores import check_destination, write_scores
+    from fewfit.model.fitted import load_model
+    from fewfit.model.score_files import check_destination, write_scores
     from fewfit.reading.tables import read_cells
 
     check_destination(out, [model, table])

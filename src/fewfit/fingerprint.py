@@ -8,9 +8,9 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 # No selection stage runs any of this, so editing it reruns only the later stages.
 AFTER_SELECTION = (
-    "api.py", "assess/", "cli.py", "comparison.py", "estimators.py", "report/", "tracking/",
-    "pipeline/publish.py", "pipeline/project.py", "pipeline/scores.py", "pipeline/sweep",
-    "study/decide.py", "study/diagnose.py", "study/evaluate.py", "study/evidence.py", "study/judge.py",
+    "api.py", "assess/", "cli.py", "estimators.py", "report/", "tracking/", "sweep/",
+    "pipeline/project.py", "model/score_files.py",
+    "study/cutoff.py", "study/diagnose.py", "study/evaluate.py", "study/evidence.py", "study/judge.py",
     "study/wording.py",
 )  # fmt: skip
 

@@ -6,8 +6,8 @@ import warnings
 import numpy as np
 from scipy import special
 
+from fewfit.engine.metrics import Metrics
 from fewfit.files import Table
-from fewfit.metrics import Metrics
 
 
 def deciles(y: np.ndarray, predictions: np.ndarray) -> Table:

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from fewfit.engine.metrics import Metrics, Ranking, confusion, rates_of_counts
 from fewfit.files import Table
-from fewfit.metrics import Metrics, Ranking, confusion, rates_of_counts
 from fewfit.settings import Settings
 
 GRID = (0.3, 0.4, 0.5, 0.6, 0.7)

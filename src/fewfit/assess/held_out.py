@@ -11,7 +11,7 @@ from scipy import special
 from fewfit.assess.roc import placements
 from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, units_of
 from fewfit.data.dataset import Dataset, renumbered
-from fewfit.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
+from fewfit.engine.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 
 COUNTS = ("tn", "fp", "fn", "tp")
 # A few groups are each a fold, and ranks within one are free of its luck, so rows are the evidence.

@@ -8,7 +8,7 @@ from scipy import special
 
 from fewfit.engine.logistic import sigmoid, unit_deviances
 from fewfit.files import Table
-from fewfit.inference import Inference
+from fewfit.model.inference import Inference
 
 
 class Influence:

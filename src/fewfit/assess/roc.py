@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from fewfit.assess.uncertainty import Estimate, auc_estimate
+from fewfit.engine.metrics import Metrics, Ranking
 from fewfit.files import Table
-from fewfit.metrics import Metrics, Ranking
 
 POINTS_KEPT = 150
 # With fewer rows than this in a class, DeLong's interval covers under 92% of the time.

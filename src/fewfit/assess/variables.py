@@ -3,8 +3,8 @@
 import numpy as np
 
 from fewfit.data.dataset import Dataset, spread_rows
+from fewfit.engine.metrics import Ranking
 from fewfit.files import Table, table_of
-from fewfit.metrics import Ranking
 
 ROWS_LOOKED_AT = 20_000
 LEAK_AUC = 0.97

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine import kernels
 from fewfit.engine.firth import firth
 from fewfit.engine.fitting import Fit, Fitter
@@ -14,8 +14,8 @@ from fewfit.engine.logistic import unit_deviances
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.errors import ConvergenceError, listing
-from fewfit.model import Model
-from fewfit.selection import Selection
+from fewfit.model.fitted import Model
+from fewfit.model.selection import Selection
 from fewfit.settings import Settings
 
 MOST_INNER_FOLDS = 1000

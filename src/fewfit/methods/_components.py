@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.errors import NotApplicableError
 from fewfit.labels import distinct_names
 from fewfit.methods._common import CriterionOptions, estimate, model_of
 from fewfit.methods._steps import evidence
-from fewfit.projections import Projection
-from fewfit.selection import Selection
+from fewfit.model.projections import Projection
+from fewfit.model.selection import Selection
 
 
 def split_columns(design: Design) -> tuple[list[int], np.ndarray]:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.methods import MethodOptions, module_of
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 
 def run_method(

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine.branch_bound import Leaders, quick_incumbent, search_subsets
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.scorer import Scorer
 from fewfit.files import Table, table_of
 from fewfit.methods._common import CriterionOptions, names_of, selection_of
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 BILLION = 1e9
 

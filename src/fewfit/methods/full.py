@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine.scorer import Scorer
 from fewfit.methods._common import MethodOptions, selection_of
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 
 class Options(MethodOptions):

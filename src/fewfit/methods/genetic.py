@@ -9,15 +9,15 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine.fitting import Fit, Fitter
 from fewfit.engine.folds import Folds, held_out_deviance
+from fewfit.engine.metrics import Ranking
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.errors import NotApplicableError
 from fewfit.methods._common import MOST_INNER_FOLDS, FoldIds, MethodOptions, selection_of
-from fewfit.metrics import Ranking
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 # A new anchor costs a Hessian, which pays once the best subset's AIC has moved this far.
 ANCHOR_GAIN = 20

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from fewfit.data.dataset import spread_rows
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.errors import NotApplicableError
 from fewfit.methods._common import CriterionOptions
 from fewfit.methods._components import (
@@ -17,8 +17,8 @@ from fewfit.methods._components import (
     split_columns,
     with_fixed_signs,
 )
-from fewfit.projections import Embedding, shortest_paths
-from fewfit.selection import Selection
+from fewfit.model.projections import Embedding, shortest_paths
+from fewfit.model.selection import Selection
 
 ROWS_DRAWN = 600
 

@@ -6,7 +6,7 @@ As in caret, the fewest components (at least two) whose share of variance exceed
 import numpy as np
 from pydantic import Field
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.methods._common import CriterionOptions
 from fewfit.methods._components import (
     most_components,
@@ -14,8 +14,8 @@ from fewfit.methods._components import (
     split_columns,
     with_fixed_signs,
 )
-from fewfit.projections import Rotation
-from fewfit.selection import Selection
+from fewfit.model.projections import Rotation
+from fewfit.model.selection import Selection
 
 LOADINGS_KEPT = 30
 

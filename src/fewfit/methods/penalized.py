@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine.firth import firth
 from fewfit.engine.fitting import Fitter
 from fewfit.engine.folds import Folds, held_out_deviance, summarise_folds
@@ -24,7 +24,7 @@ from fewfit.methods._common import (
     model_of,
     separation_of,
 )
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 
 class Options(MethodOptions):

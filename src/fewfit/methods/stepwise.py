@@ -8,12 +8,12 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fewfit.design import Design
+from fewfit.design.matrix import Design
 from fewfit.engine.greedy import Walk, walk_by_criterion, walk_by_p_value
 from fewfit.engine.scorer import Scorer
 from fewfit.methods._common import CriterionName, CriterionOptions, selection_of
 from fewfit.methods._steps import evidence
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 
 class Options(CriterionOptions):

@@ -8,7 +8,7 @@ from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.terminal import prepare_process, without_tracebacks
+from fewfit.terminal import prepare_process, without_tracebacks
 
 Values = dict[str, Any]
 

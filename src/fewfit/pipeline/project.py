@@ -10,9 +10,9 @@ from pathlib import Path
 from fewfit.errors import FewfitError, listing
 from fewfit.files import write_text
 from fewfit.pipeline.git import is_in_git
-from fewfit.pipeline.ownership import check_dvc_outputs
 from fewfit.pipeline.params import PARAMS, check_project
 from fewfit.pipeline.template import TEMPLATE, params_text, preset_config, presets
+from fewfit.report.ownership import check_dvc_outputs
 from fewfit.study.config import StudyConfig, study_config
 
 IGNORED = ["__pycache__/", "/results/", "/sweeps/", "/mlflow.db*", "/mlartifacts/", "/.fewfit/"]

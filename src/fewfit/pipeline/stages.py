@@ -10,7 +10,7 @@ from fewfit.files import file_digest, write_text
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline import work
 from fewfit.pipeline.git import keep_out_of_git
-from fewfit.pipeline.ownership import check_dvc_outputs, publishing
+from fewfit.report.ownership import check_dvc_outputs, publishing
 from fewfit.study.config import StudyConfig, study_config
 from fewfit.study.records import Findings
 
@@ -60,7 +60,7 @@ def split(values: dict[str, Any]) -> None:
 
 
 def select(values: dict[str, Any]) -> None:
-    from fewfit.study.fit import fit_method
+    from fewfit.study.select import fit_method
     from fewfit.study.workers import workers
 
     config, train, name = _config(values), work.load_dataset("train"), values["method"]
@@ -89,8 +89,8 @@ def evaluate(values: dict[str, Any]) -> None:
 
 
 def cutoff(values: dict[str, Any]) -> None:
-    from fewfit.pipeline.publish import write_results
-    from fewfit.study.decide import decide
+    from fewfit.report.publish import write_results
+    from fewfit.study.cutoff import decide
     from fewfit.study.evidence import Predictions
 
     saved = (work.load(f"{rows}_predictions") for rows in ("train", "test"))
@@ -108,7 +108,7 @@ def cutoff(values: dict[str, Any]) -> None:
 
 
 def report(values: dict[str, Any]) -> None:
-    from fewfit.pipeline.publish import write_report
+    from fewfit.report.publish import write_report
 
     with publishing(work.RESULTS, alongside=True) as aside:
         write_report(Findings(**work.load("findings")[0]), aside)

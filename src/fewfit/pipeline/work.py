@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewfit.data.dataset import Dataset, Schema, Target
-from fewfit.encoding import Encoding, Variable
+from fewfit.design.encoding import Encoding, Variable
 from fewfit.files import plain, replacing
-from fewfit.model import Model
-from fewfit.selection import Selection
+from fewfit.model.fitted import Model
+from fewfit.model.selection import Selection
 from fewfit.study.records import MethodRun, ResampleFit, Split
 
 if TYPE_CHECKING:

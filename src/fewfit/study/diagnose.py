@@ -9,7 +9,7 @@ from fewfit.assess import calibration
 from fewfit.assess.influence import Influence, inflation
 from fewfit.data.dataset import spread_rows
 from fewfit.files import Table, stacked
-from fewfit.inference import Inference
+from fewfit.model.inference import Inference
 
 ROWS_LISTED = 5000
 ROWS_DRAWN = 600

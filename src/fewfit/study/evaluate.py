@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.assess import comparison, roc, variables
+from fewfit.assess import roc, variables
+from fewfit.assess import verdict as comparison
 from fewfit.assess.uncertainty import units_of
+from fewfit.engine.metrics import measure
 from fewfit.errors import FewfitError
 from fewfit.files import Table, stacked, table_of
-from fewfit.inference import Inference
-from fewfit.metrics import measure
+from fewfit.model.inference import Inference
 from fewfit.study import wording
 from fewfit.study.diagnose import diagnose
 from fewfit.study.evidence import Evidence, Predictions

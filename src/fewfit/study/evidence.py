@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.assess.held_out import HeldOut
-from fewfit.metrics import Metrics, measure
-from fewfit.selection import Selection
+from fewfit.engine.metrics import Metrics, measure
+from fewfit.model.selection import Selection
 from fewfit.study.config import StudyConfig
 from fewfit.study.records import MethodRun, Split
 from fewfit.study.resampling import resamples

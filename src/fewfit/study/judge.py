@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.assess import comparison
+from fewfit.assess import verdict as comparison
 from fewfit.files import Table, table_of
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Findings

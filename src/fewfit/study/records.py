@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fewfit.data.dataset import Dataset
-from fewfit.encoding import Encoding
+from fewfit.design.encoding import Encoding
 from fewfit.files import Table
-from fewfit.selection import Selection
+from fewfit.model.selection import Selection
 
 
 @dataclass(frozen=True, eq=False)

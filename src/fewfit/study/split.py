@@ -9,8 +9,8 @@ from fewfit.data.dataset import Dataset
 from fewfit.data.dates import as_time_ranks
 from fewfit.data.intake import build_dataset, learn_schema
 from fewfit.data.observations import Observations
-from fewfit.data.strays import wild_cell_warnings
-from fewfit.design import make_design
+from fewfit.design.matrix import make_design
+from fewfit.design.strays import wild_cell_warnings
 from fewfit.errors import FewfitError
 from fewfit.labels import find_columns, label_text
 from fewfit.reading.cells import cells_at

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from fewfit.data.observations import observe
-from fewfit.model import Model
+from fewfit.model.fitted import Model
 from fewfit.study.config import StudyConfig
-from fewfit.study.decide import decide
+from fewfit.study.cutoff import decide
 from fewfit.study.evaluate import evaluate
 from fewfit.study.evidence import Evidence
-from fewfit.study.fit import fit_method
 from fewfit.study.records import Findings
+from fewfit.study.select import fit_method
 from fewfit.study.split import split_rows
 from fewfit.study.workers import one_blas_thread, workers
 

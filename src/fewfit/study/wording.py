@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.assess.comparison import Verdict
+from fewfit.assess.verdict import Verdict
 from fewfit.errors import listing
 
 # A word in a fit's warning, and how to say that some resamples had that warning.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fewfit.files import digest, file_digest, read_json, write_json
-from fewfit.tracking.records import Study
+from fewfit.tracking.entries import Study
 from fewfit.tracking.store import RefusedError, Store
 
 __all__ = ["Outcome", "Study", "log_studies", "status_line", "track"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fewfit.fingerprint import PACKAGE
-from fewfit.model import load_model
+from fewfit.model.fitted import load_model
 
 LOADER = Path(__file__).with_name("fewfit_loader.py")
 

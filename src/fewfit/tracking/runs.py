@@ -7,8 +7,8 @@ from typing import Any
 from mlflow.entities import Metric, Param, RunTag
 
 from fewfit.files import digest, file_digest
+from fewfit.tracking.entries import Record, Study, records
 from fewfit.tracking.pyfunc import save_pyfunc
-from fewfit.tracking.records import Record, Study, records
 from fewfit.tracking.store import Store
 
 STUDY_ARTIFACTS = ("report.html", "summary.json", "tables/comparison.csv")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from fewfit.data.dataset import Dataset
 from fewfit.errors import FewfitError, suggestion
 from fewfit.files import Table
-from fewfit.inference import Inference
-from fewfit.model import Model
+from fewfit.model.fitted import Model
+from fewfit.model.inference import Inference
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fewfit.files import read_json
-from fewfit.pipeline.terminal import prepare_process, without_tracebacks
+from fewfit.terminal import prepare_process, without_tracebacks
 from fewfit.tracking import Outcome, Study, log_studies, status_line
 
 JOBS = ".jobs"

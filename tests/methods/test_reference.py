@@ -5,8 +5,8 @@ import pytest
 from support import SEARCHES, moves_of, reference, study
 
 import fewfit
-from fewfit.inference import Inference
-from fewfit.metrics import measure, rates_of_counts
+from fewfit.engine.metrics import measure, rates_of_counts
+from fewfit.model.inference import Inference
 
 PENALISED = {"ridge": "ridge", "lasso": "lasso", "enet": "elastic_net"}
 TUTORIAL = reference("seed_tables")["loan_tutorial"]

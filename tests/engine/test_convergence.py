@@ -10,7 +10,7 @@ from support import SEEDS, moves_of, reference, synthetic
 from twins import Refitter
 
 import fewfit
-from fewfit.design import make_design
+from fewfit.design.matrix import make_design
 from fewfit.engine import careful, firth, fitting, kernels, lanes
 from fewfit.engine.fitting import Fitter
 from fewfit.errors import ConvergenceError

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from fewfit.errors import FewfitError, suggestion
-from fewfit.model import Model
-from fewfit.pipeline.publish import publish
+from fewfit.model.fitted import Model
+from fewfit.report.publish import publish
 from fewfit.report.text import closing_summary, number, outcome
 from fewfit.study.records import Findings
 

@@ -10,7 +10,7 @@ import pytest
 from processes import edit, fewfit, run, started, summary
 from support import ROOT
 
-from fewfit.pipeline.ownership import MANIFEST
+from fewfit.report.ownership import MANIFEST
 
 TABLE = ROOT / "data/us_states.csv"
 QUICK = ["resampling.folds=2", "tracking.enabled=false", "run=[forward]"]

@@ -10,7 +10,7 @@ from fewfit.data.dataset import Dataset
 from fewfit.engine.logistic import sigmoid, unit_deviances
 from fewfit.engine.rank import triangle
 from fewfit.files import Table
-from fewfit.model import Model
+from fewfit.model.fitted import Model
 
 
 class Inference:

@@ -9,8 +9,8 @@ from support import reference, study
 import fewfit
 from fewfit.assess import calibration, cutoffs, roc
 from fewfit.assess.influence import Influence, inflation
-from fewfit.inference import Inference
-from fewfit.metrics import Ranking, classify, measure
+from fewfit.engine.metrics import Ranking, classify, measure
+from fewfit.model.inference import Inference
 
 CREDIT = reference("german_credit")
 

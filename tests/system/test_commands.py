@@ -19,8 +19,8 @@ from processes import LOAN, edit, fewfit, finished, logged, run, started, summar
 from support import ROOT, reference, study, synthetic
 
 from fewfit import load_model
+from fewfit.engine.metrics import classify, measure
 from fewfit.methods import DEFAULT_METHODS
-from fewfit.metrics import classify, measure
 from fewfit.pipeline.params import read_params
 from fewfit.tracking.store import Store, sqlite_uri
 

@@ -9,10 +9,11 @@ from support import study, synthetic
 from verdicts import covers, draw, finds_signal
 
 import fewfit
-from fewfit.assess import comparison, roc
+from fewfit.assess import roc
+from fewfit.assess import verdict as comparison
 from fewfit.assess.held_out import HeldOut
 from fewfit.data.dataset import Dataset, Schema, Target
-from fewfit.metrics import measure
+from fewfit.engine.metrics import measure
 
 QUICK = {"run": ["forward", "ridge"], "resampling": {"folds": 5}}
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from fewfit import __version__
 from fewfit.assess import cutoffs
+from fewfit.engine.metrics import Ranking, classify
 from fewfit.files import Table, plain, stacked, table_of
 from fewfit.fingerprint import code_digests
-from fewfit.metrics import Ranking, classify
-from fewfit.model import Model
+from fewfit.model.fitted import Model
 from fewfit.study.evidence import Evidence, Predictions
-from fewfit.study.fit import probe_rows
 from fewfit.study.records import Findings
+from fewfit.study.select import probe_rows
 
 FORMAT_VERSION = 1
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from fewfit.files import rows_where, table_rows, write_csv, write_json, write_text
-from fewfit.model import Model
-from fewfit.pipeline.ownership import publishing
+from fewfit.model.fitted import Model
+from fewfit.report.ownership import publishing
 from fewfit.report.text import closing_summary
 from fewfit.study.records import Findings
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewfit.data.dataset import Dataset, Schema, Target
-from fewfit.encoding import Encoding, Variable
+from fewfit.design.encoding import Encoding, Variable
 from fewfit.engine.logistic import sigmoid
 from fewfit.errors import FewfitError
 from fewfit.files import read_json, write_text
-from fewfit.projections import PROJECTIONS, Projection, Rotation
+from fewfit.model.projections import PROJECTIONS, Projection, Rotation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,7 @@ class Model:
 
     def predict(self, frame: "pd.DataFrame") -> np.ndarray:
         """The probability of the positive class, or the predicted value, for each row."""
-        from fewfit.scoring import read_rows  # imports pandas
+        from fewfit.model.scoring import read_rows  # imports pandas
 
         return self.predict_rows(read_rows(self, frame)[0])
 
@@ -66,7 +66,7 @@ class Model:
 
         `attrs["notes"]` of the result says how the frame was read.
         """
-        from fewfit.scoring import score
+        from fewfit.model.scoring import score
 
         return score(self, frame, keep)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.data.splits import make_folds
-from fewfit.encoding import RARE, Encoding, learn_encoding
+from fewfit.design.encoding import RARE, Encoding, learn_encoding
 from fewfit.engine.folds import Folds
 from fewfit.engine.problem import Problem
 from fewfit.errors import FewfitError, NotApplicableError, listing

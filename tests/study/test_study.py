@@ -7,7 +7,7 @@ from support import ROOT, study, synthetic
 
 import fewfit
 from fewfit.data.observations import observe, read_data
-from fewfit.design import make_design
+from fewfit.design.matrix import make_design
 from fewfit.methods import DEFAULT_METHODS
 from fewfit.pipeline.template import params_text, preset_config, presets
 from fewfit.study import workers

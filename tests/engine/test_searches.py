@@ -9,7 +9,7 @@ from support import SEARCHES, SEEDS, SHAPES, moves_of, synthetic, twin_arguments
 from twins import Refitter
 
 import fewfit
-from fewfit.design import make_design
+from fewfit.design.matrix import make_design
 from fewfit.engine.criteria import log_p_value
 from fewfit.engine.scorer import Scorer
 

@@ -21,14 +21,14 @@ from fewfit.errors import FewfitError
 from fewfit.files import digest, file_digest, read_json, write_json
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline.app import register_study
-from fewfit.pipeline.ownership import publishing
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.publish import write_report, write_results
-from fewfit.pipeline.sweep_logging import JOBS, logging_alongside, read_jobs
-from fewfit.pipeline.sweep_summary import Job, summarise_sweep
 from fewfit.pipeline.template import TEMPLATE
-from fewfit.pipeline.terminal import without_tracebacks
+from fewfit.report.ownership import publishing
+from fewfit.report.publish import write_report, write_results
 from fewfit.study.config import StudyConfig, study_config
+from fewfit.sweep.answer import Job, summarise_sweep
+from fewfit.sweep.follower import JOBS, logging_alongside, read_jobs
+from fewfit.terminal import without_tracebacks
 
 SWEEPS = Path("sweeps")
 FINISHED = SWEEPS / ".finished"

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from fewfit.metrics import Metrics
+from fewfit.engine.metrics import Metrics
 
 # A simpler model may give up at most this share of the best one's loss.
 MOST_GIVEN_UP = 0.02

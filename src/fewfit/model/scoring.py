@@ -15,7 +15,7 @@ from fewfit.reading.cells import blank, holds_numbers
 from fewfit.reading.headings import names_rows
 
 if TYPE_CHECKING:
-    from fewfit.model import Model
+    from fewfit.model.fitted import Model
 
 Doubts = Iterable[tuple[str, np.ndarray]]
 

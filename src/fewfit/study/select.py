@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from fewfit.data.dataset import Dataset, spread_rows
-from fewfit.design import make_design
+from fewfit.design.matrix import make_design
 from fewfit.engine.threads import confined
 from fewfit.errors import NotApplicableError
 from fewfit.methods import MethodOptions

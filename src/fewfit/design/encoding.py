@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.data.dataset import Dataset
-from fewfit.data.strays import bulk_range, suspects
+from fewfit.design.strays import bulk_range, suspects
 from fewfit.errors import listing
 from fewfit.labels import distinct_names, match_labels
 from fewfit.limits import check_size

@@ -1,0 +1,1 @@
+"""Terms, and the Design that they make from some training rows."""

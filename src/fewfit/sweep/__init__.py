@@ -1,0 +1,1 @@
+"""Hydra multirun: the jobs, their logging and their answer."""
