@@ -5,6 +5,7 @@ stages:
     cmd: python stages/check.py
     always_changed: true
     outs: [results/work/code]
+    meta: {fewfit_format: 2}  # `fewfit upgrade` brings an earlier project up to date
 
   load:
     cmd: python stages/load.py
@@ -16,7 +17,7 @@ stages:
     cmd: python stages/split.py
     deps: [stages/split.py, results/work/code/core, results/work/table.parquet, results/work/rows.npz]
     params: [seed, data, split, resampling]
-    outs: [results/work/train.npz, results/work/test.npz, results/work/scaling.npz]
+    outs: [results/work/train.npz, results/work/test.npz, results/work/split.npz]
 
   select:
     foreach: ${run}
@@ -34,28 +35,31 @@ stages:
       - results/work/select
       - results/work/train.npz
       - results/work/test.npz
-      - results/work/scaling.npz
+      - results/work/split.npz
     params: [seed, resampling, run]
-    outs:
-      - results/work/evaluation.npz
-      - results/work/train_predictions.npz
-      - results/work/test_predictions.npz
+    outs: [results/work/evaluation.npz, results/work/predictions.npz]
 
   cutoff:
     cmd: python stages/cutoff.py
     deps:
       - stages/cutoff.py
-      - results/work/code
-      - results/work/rows.npz
+      - results/work/code/assess
       - results/work/select
       - results/work/train.npz
       - results/work/test.npz
+      - results/work/split.npz
       - results/work/evaluation.npz
-      - results/work/train_predictions.npz
-      - results/work/test_predictions.npz
+      - results/work/predictions.npz
+    params: [seed, resampling, run, cutoff]
+    outs: [results/work/cutoffs.npz]
+
+  # It records every setting and digest in the summary, so it depends on them all.
+  report:
+    cmd: python stages/report.py
+    deps: [stages/report.py, results/work/code, results/work/rows.npz, results/work/cutoffs.npz]
     params: [seed, data, split, resampling, cutoff, run, methods]
     outs:
-      - results/work/findings.npz
+      - results/report.html
       - results/summary.json
       - results/summary.txt
       - results/tables
@@ -63,15 +67,16 @@ stages:
       - results/plots
     metrics: [results/metrics.json]
 
-  report:
-    cmd: python stages/report.py
-    deps: [stages/report.py, results/work/code/assess, results/work/findings.npz]
-    outs: [results/report.html]
-
   # Always runs, because the store may have been deleted or unreachable. It logs only what is missing.
   track:
     cmd: python stages/track.py
-    deps: [results/summary.json, results/summary.txt, results/report.html]
+    deps:
+      - stages/track.py
+      - results/summary.json
+      - results/summary.txt
+      - results/report.html
+      - results/tables
+      - results/models
     always_changed: true
 
 plots:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import fewfit
-from fewfit.engine.metrics import measure
+from fewfit.engine.families import LOGISTIC
 from fewfit.methods import DEFAULT_METHODS
 
 REPEATS = 20
@@ -32,7 +32,7 @@ def trial(seed, rows, correlation, effects):
     study = fewfit.compare(train, "y", split={"kind": "none"}, run=run, methods=BY_BIC, seed=seed)
     for label, name in [*zip(run, run, strict=True), ("(the recommended one)", study.recommended)]:
         model, method = study.models[name], study.summary["methods"][name]
-        actual = measure(fresh["y"].to_numpy(), model.predict(fresh), True)["log_loss"]
+        actual = LOGISTIC.measure(fresh["y"].to_numpy(), model.predict(fresh))["log_loss"]
         low, high = method["intervals"]["log_loss"]
         yield {
             "Method": label,

@@ -8,7 +8,6 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import fewfit
-from fewfit.engine.metrics import measure
 
 FRESH_ROWS = 40_000
 GROUP_ROWS = 10
@@ -64,7 +63,7 @@ def covers(seed, target, split, resampling, rows=600):
         frame, "y", run=["full", "forward"], split=SPLITS[split],
         resampling=RESAMPLINGS[resampling], seed=seed, compute={"workers": 1},
     )  # fmt: skip
-    actual = measure(fresh["y"].to_numpy(), study.model.predict(fresh), target != "numeric")
+    actual = study.model.family.measure(fresh["y"].to_numpy(), study.model.predict(fresh))
     intervals = study.summary["methods"][study.recommended]["intervals"]
     found = {
         name: low <= actual[name] <= high

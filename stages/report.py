@@ -1,16 +1,17 @@
-"""Draw results/report.html."""
+"""Write the results: the summary, tables, models and report.html."""
 
 import hydra
 
-from fewfit.pipeline.app import Values, launch, stage
+from fewfit.pipeline.app import StudyConfig, launch, stage, work
+from fewfit.report.publish import publish
+from fewfit.study.report import summarise
 
 
 @hydra.main(config_path="../conf", config_name="config", version_base="1.3")
 @stage
-def main(config: Values) -> None:
-    from fewfit.pipeline import stages
-
-    stages.report(config)
+def main(config: StudyConfig) -> None:
+    findings = summarise(work.load_assessment("cutoffs"), config, work.load_data_hash())
+    publish(findings, work.RESULTS, under_dvc=True)
 
 
 if __name__ == "__main__":

@@ -5,15 +5,15 @@ python stages/sweep.py -m sweep=seeds study=german_credit hydra/launcher=joblib
 """
 
 import hydra
+from omegaconf import DictConfig
 
-from fewfit.pipeline.app import Values, stage
+from fewfit.pipeline.app import plain_values
 from fewfit.sweep.jobs import launch_sweep, run_job
 
 
 @hydra.main(config_path="../conf", config_name="multirun", version_base="1.3")
-@stage
-def main(config: Values) -> None:
-    run_job(config)
+def main(config: DictConfig) -> None:
+    run_job(plain_values(config))
 
 
 if __name__ == "__main__":

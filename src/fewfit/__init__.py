@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from fewfit.api import compare, select
     from fewfit.errors import FewfitError
     from fewfit.estimators import FewfitClassifier, FewfitRegressor, FewfitSelector
-    from fewfit.model.fitted import Model, load_model
+    from fewfit.model.fitted import Model
     from fewfit.model.selection import Selection
+    from fewfit.model.storage import load_model
     from fewfit.reading.tables import read_table
 
 __version__ = "0.1.0"
@@ -34,7 +35,7 @@ _MODULE_OF = {
     "Model": "model.fitted",
     "Selection": "model.selection",
     "compare": "api",
-    "load_model": "model.fitted",
+    "load_model": "model.storage",
     "read_table": "reading.tables",
     "select": "api",
 }

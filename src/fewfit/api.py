@@ -71,19 +71,9 @@ def select_from(rows: Observations, method: str, seed: int, options: dict[str, A
     train, _, about_cells = build_dataset(rows, schema, data)
     design = make_design(train)
     found = run_method(method, method_options, design, seed)
-    notes = [
-        *rows.notes,
-        *notes,
-        *about_cells,
-        *design.notes,
-        *found.notes,
-    ]
-    return replace(
-        found,
-        warnings=[*found.warnings, *wild_cell_warnings([train], design.wild)],
-        notes=notes,
-        train=train,
-    )
+    wild = wild_cell_warnings([train], design.wild)
+    notices = [*rows.notices, *notes, *about_cells, *design.notices, *found.notices, *wild]
+    return replace(found, notices=notices, train=train)
 
 
 def compare(
@@ -122,4 +112,6 @@ def compare(
     hashable = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind == "O"})
     cells = pd.util.hash_pandas_object(hashable, index=False).to_numpy()
     data_hash = hashlib.sha256(repr(frame.columns.tolist()).encode() + cells.tobytes()).hexdigest()
-    return Comparison(*run_study(frame, config, data_hash, progress=True))
+    return Comparison(
+        run_study(config, lambda: (observe(frame, config.data), data_hash), progress=True)
+    )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -78,28 +79,23 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
       fewfit run loans.csv --target default "run=[forward,lasso]" cutoff.cost_fn=5
     """
     config = _config({}, table, settings, columns)
-    from fewfit.data.observations import read_data
-    from fewfit.files import file_digest
     from fewfit.report.ownership import FILES, check_free, locked
     from fewfit.report.publish import publish
+    from fewfit.study.load import load_rows
     from fewfit.study.whole import run_study
-    from fewfit.tracking import Study, track
+    from fewfit.tracking.delivery import track
 
     check_free(out, [*FILES, *(f"models/{name}.json" for name in config.run)])
-    found = run_study(
-        read_data(config.data), config, file_digest(Path(config.data.path)), progress=True
-    )
+    found = run_study(config, partial(load_rows, config), progress=True)
     with locked(out):  # so that another run cannot replace the results before they are logged
-        publish(*found, out)
+        publish(found, out)
         click.echo((out / "summary.txt").read_text(encoding="utf-8"))
         click.echo(f"Report: {out / 'report.html'}")
         click.echo(
             f'Score new rows: fewfit predict "{out / "models" / "recommended.json"}" TABLE --out scores.csv'
         )
         if config.tracking.enabled:
-            click.echo(
-                track(Study(out, config.tracking.experiment, row_level=config.tracking.row_level))
-            )
+            click.echo(track(out, config.tracking))
 
 
 @main.command()
@@ -118,8 +114,9 @@ def init(
     """
     if (study is None) == (table is None):
         raise click.UsageError("Give either --study or --data.")
+    from fewfit.pipeline.presets import preset_config
     from fewfit.pipeline.project import describe_table, init_project
-    from fewfit.pipeline.template import TEMPLATE, preset_config
+    from fewfit.pipeline.upgrade import TEMPLATE
 
     config = _config(preset_config(study).model_dump() if study else {}, table, settings, columns)
     notes: list[str] = []
@@ -145,6 +142,14 @@ def use(study: str) -> None:
 
 
 @main.command()
+def upgrade() -> None:
+    """Bring this project's scripts and dvc.yaml up to date. Edited ones are kept in a copy."""
+    from fewfit.pipeline.upgrade import upgrade_project
+
+    click.echo("\n".join(upgrade_project(Path())))
+
+
+@main.command()
 @click.argument("model", type=FILE)
 @click.argument("table", type=FILE)
 @click.option("--out", type=FILE, required=True, help="The file to write: .csv or .parquet.")
@@ -160,18 +165,18 @@ def use(study: str) -> None:
 )
 def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **reading: Any) -> None:
     """Score the rows of TABLE with MODEL, such as results/models/recommended.json."""
-    from fewfit.model.fitted import load_model
     from fewfit.model.score_files import check_destination, write_scores
+    from fewfit.model.storage import load_model
     from fewfit.reading.tables import read_cells
 
     check_destination(out, [model, table])
     fitted = load_model(model)
-    scores = fitted.score(read_cells(table, needs=fitted.terms, **reading), keep)
+    scores = fitted.score(read_cells(table, needs=fitted.variables, **reading), keep)
     write_scores(scores, out)
     for note in scores.attrs["notes"]:
         click.echo(note)
     click.echo(f"Wrote {len(scores):,} row(s) to {out}: {fitted.target}.")
-    if fitted.target.logistic:
+    if fitted.family.has_classes:
         positives = (scores["decision"] == fitted.target.positive).sum()
         click.echo(f"{positives:,} reach the cutoff of {fitted.cutoff:.4g}.")
     if "flags" in scores:

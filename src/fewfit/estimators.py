@@ -93,28 +93,26 @@ class _Selecting(BaseEstimator):
             found.score,
             found.notes,
         )
-        self.support_ = frame.columns.isin(found.terms)
+        self.support_ = frame.columns.isin(found.model.variables)
         self._inputs = frame.columns.tolist()
 
-    def _weights(self) -> np.ndarray:
-        """The model's weight on each encoded column, in original units."""
+    def _in_original_units(self) -> np.ndarray:
+        """The intercept, and the model's weight on each encoded column."""
         weights = self.model_.column_weights
         if weights is None:
             raise AttributeError("An Isomap model has no coefficients on its inputs.")
-        return weights / self.model_.encoding.scales
+        return self.model_.encoding.units.original(np.append(self.model_.intercept, weights))
 
     @property
     def coefficients_(self) -> pd.Series:
         """A coefficient for each number that the model keeps, and for each level but the first."""
-        return pd.Series(
-            self._weights(), self.model_.encoding.column_names(self.model_.schema.logged)
-        )
+        return pd.Series(self._in_original_units()[1:], self.model_.encoding.column_names)
 
     @property
     def coef_(self) -> np.ndarray:
         """One per input feature, 0 if it is left out. For three levels or more, their effects' range."""
         encoding = self.model_.encoding
-        parts = np.split(self._weights(), encoding.starts[1:] - 1)[:-1]
+        parts = np.split(self._in_original_units(), encoding.starts)[1:-1]
         by_name = {
             name: own[0] if len(own) == 1 else np.ptp(np.append(own, 0))
             for name, own in zip(encoding.names, parts, strict=True)
@@ -127,7 +125,7 @@ class _Selecting(BaseEstimator):
 
     @property
     def intercept_(self) -> float:
-        return float(self.model_.intercept - self._weights() @ self.model_.encoding.centers)
+        return float(self._in_original_units()[0])
 
     def _predictions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

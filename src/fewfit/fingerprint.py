@@ -1,44 +1,59 @@
-"""Digests of the installed source, so that no cached result outlives the code that made it."""
+"""Digests of the installed source, so that no cached result outlives the code that made it.
+
+Each covers some modules and all that they import, as far as their text shows.
+"""
 
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
-# No selection stage runs any of this, so editing it reruns only the later stages.
-AFTER_SELECTION = (
-    "api.py", "assess/", "cli.py", "estimators.py", "report/", "tracking/", "sweep/",
-    "pipeline/project.py", "model/score_files.py",
-    "study/cutoff.py", "study/diagnose.py", "study/evaluate.py", "study/evidence.py", "study/judge.py",
-    "study/wording.py",
-)  # fmt: skip
+_IMPORT = re.compile(rb"from fewfit([\w.]*) import (\([^)]*\)|.*)")
+
+
+@cache
+def _source(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\r\n", b"\n")
+
+
+@cache
+def _file_of(module: str) -> Path | None:
+    place = PACKAGE.joinpath(*module.split("."))
+    return next(
+        (each for each in (place / "__init__.py", Path(f"{place}.py")) if each.is_file()), None
+    )
+
+
+@cache
+def _used_by(file: Path) -> set[Path]:
+    if file.suffix != ".py":
+        return set()
+    # The package's own `__init__` names every public module, but loads none.
+    found = set[Path | None](file.parent.glob("templates/*"))
+    for module, names in _IMPORT.findall(_source(file)) if file != PACKAGE / "__init__.py" else ():
+        inner = (module + b"." + name for name in re.findall(rb"\b[a-z_]+\b", names))
+        found |= {_file_of(each.decode()) for each in (module, *inner)}
+    return {each for each in found if each}
+
+
+def _digest(modules: Iterable[str]) -> str:
+    files, new = set[Path](), {file for module in modules if (file := _file_of(module))}
+    while new:
+        files |= new
+        new = set().union(*map(_used_by, new)) - files
+    ordered = sorted(files, key=Path.as_posix)
+    return hashlib.sha256(b"\0".join(map(_source, ordered))).hexdigest()[:16]
 
 
 @cache
 def code_digests() -> dict[str, str]:
-    """`core` feeds every stage; `kind.<name>` one kind of method; `assess` the later stages."""
-    sources = {
-        path.relative_to(PACKAGE).as_posix(): path.read_bytes().replace(b"\r\n", b"\n")
-        for pattern in ("*.py", "*.html", "*.css")
-        for path in PACKAGE.rglob(pattern)
-        # Only a wheel holds the project template, and DVC watches a project's own copy of it.
-        if not path.is_relative_to(PACKAGE / "template")
+    """`core` feeds the stages up to selection, `kind.<name>` one kind of method, `assess` the rest."""
+    core = ["pipeline.app", "study.load", "study.split", "study.select"]
+    kinds = sorted(path.stem for path in PACKAGE.glob("methods/[!_]*.py"))
+    return {
+        "core": _digest(core),
+        "assess": _digest([*core, "study.whole", "report.publish", "tracking.delivery"]),
+        **{f"kind.{kind}": _digest([*core, f"methods.{kind}"]) for kind in kinds},
     }
-
-    def digest(names: set[str]) -> str:
-        return hashlib.sha256(b"\0".join(sources[name] for name in sorted(names))).hexdigest()[:16]
-
-    def with_imported_methods(name: str) -> set[str]:
-        imported = re.findall(rb"^from fewfit\.methods\.(\w+) import", sources[name], re.MULTILINE)
-        return {name}.union(
-            *(with_imported_methods(f"methods/{each.decode()}.py") for each in imported)
-        )
-
-    kinds = {name for name in sources if re.match(r"methods/[^_]", name)}
-    later = {name for name in sources if name.startswith(AFTER_SELECTION)}
-    core = sources.keys() - kinds - later - {"methods/_components.py", "methods/_steps.py"}
-    digests = {
-        f"kind.{Path(name).stem}": digest(core | with_imported_methods(name)) for name in kinds
-    }
-    return {"core": digest(core), "assess": digest(core | later), **dict(sorted(digests.items()))}

@@ -9,6 +9,8 @@ MOST_CELL_LENGTH = 1_000_000
 MOST_LEVELS = 1_000
 # Fits take squares and weights of values, which must stay far from overflow and underflow.
 MOST_VALUE = 1e40
+# Work on rows goes in blocks of this size, which stay in the cache.
+CELLS_AT_ONCE = 250_000
 
 
 def check_size(rows: int, columns: int, what: str) -> None:

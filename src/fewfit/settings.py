@@ -48,9 +48,9 @@ def validated(kind: type[AnySettings], values: Any, where: str = "") -> AnySetti
         fault = error.errors()[0]
     keys = [str(key) for key in (where, *fault["loc"]) if key and "[" not in str(key)]
     message = fault["msg"].removeprefix("Value error, ")
-    if message.startswith("methods."):
-        keys = []
-    elif fault["type"] == "literal_error":
+    if isinstance(cause := fault.get("ctx", {}).get("error"), FewfitError):
+        raise cause  # of settings within these, whose key it names already
+    if fault["type"] == "literal_error":
         choices = fault["ctx"]["expected"].split("'")[1::2]
         message = f"'{fault['input']}' is not valid. {suggestion(fault['input'], choices)}"
     elif fault["type"] not in ("value_error", "missing"):

@@ -9,7 +9,8 @@ from support import reference, study
 import fewfit
 from fewfit.assess import calibration, cutoffs, roc
 from fewfit.assess.influence import Influence, inflation
-from fewfit.engine.metrics import Ranking, classify, measure
+from fewfit.engine.families import LINEAR, LOGISTIC
+from fewfit.engine.metrics import Ranking, classify
 from fewfit.model.inference import Inference
 
 CREDIT = reference("german_credit")
@@ -155,9 +156,9 @@ def test_metrics_match_scikit_learn_with_ties(seed):
         "f1": sk.f1_score(y, p >= 0.5),
         "ks": stats.ks_2samp(p[y == 0], p[y == 1], method="asymp").statistic,
     }
-    assert {key: measure(y, p, True)[key] for key in expected} == pytest.approx(expected)
+    assert {key: LOGISTIC.measure(y, p)[key] for key in expected} == pytest.approx(expected)
     linear = [sk.root_mean_squared_error(y, p), sk.mean_absolute_error(y, p), sk.r2_score(y, p)]
-    assert list(measure(y, p, False).values()) == pytest.approx(linear)
+    assert list(LINEAR.measure(y, p).values()) == pytest.approx(linear)
     gains = cutoffs.gains(Ranking.of(y, p))
     assert gains["rows"].cumsum().tolist() == [
         (p >= lowest).sum() for lowest in gains["lowest_probability"]

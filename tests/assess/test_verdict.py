@@ -10,10 +10,10 @@ from verdicts import covers, draw, finds_signal
 
 import fewfit
 from fewfit.assess import roc
-from fewfit.assess import verdict as comparison
 from fewfit.assess.held_out import HeldOut
+from fewfit.assess.verdict import judge_resampled
 from fewfit.data.dataset import Dataset, Schema, Target
-from fewfit.engine.metrics import measure
+from fewfit.engine.families import LOGISTIC
 
 QUICK = {"run": ["forward", "ridge"], "resampling": {"folds": 5}}
 
@@ -24,7 +24,7 @@ QUICK = {"run": ["forward", "ridge"], "resampling": {"folds": 5}}
 )
 def test_a_simpler_model_must_be_within_one_error_and_two_percent(lean_loss, error, winner):
     losses, errors = {"big": 0.5, "lean": lean_loss}, {"big": error, "lean": 1.0}
-    verdict = comparison.judge_resampled(losses, errors, 0.7, {"big": 9, "lean": 4}, ["big"])
+    verdict = judge_resampled(losses, errors, 0.7, {"big": 9, "lean": 4}, ["big"])
     assert (verdict.best, verdict.recommended) == ("big", winner)
 
 
@@ -35,8 +35,8 @@ def test_an_empty_model_is_not_recommended_where_there_is_signal():
         0.693,
         {"ridge": 5, "empty": 0},
     )
-    assert comparison.judge_resampled(*given, ["ridge"]).recommended == "ridge"
-    assert comparison.judge_resampled(*given, []).recommended == "empty"
+    assert judge_resampled(*given, ["ridge"]).recommended == "ridge"
+    assert judge_resampled(*given, []).recommended == "empty"
 
 
 def test_the_recommendation_says_what_it_gives_up():
@@ -83,11 +83,11 @@ def test_standard_errors_match_the_jackknife(size):
     (y, p), groups = scores(), np.arange(300) // size
     estimates = held_out(y, groups if size > 1 else None).estimates([p])
     left_out = pd.DataFrame(
-        measure(y[groups != g], p[groups != g], True) for g in np.unique(groups)
+        LOGISTIC.measure(y[groups != g], p[groups != g]) for g in np.unique(groups)
     )
     errors = np.sqrt(left_out.var(ddof=0) * (len(left_out) - 1))
     for name in estimates.keys() - {"ks"}:  # the jackknife fails for a maximum
-        assert estimates[name].value == pytest.approx(measure(y, p, True)[name])
+        assert estimates[name].value == pytest.approx(LOGISTIC.measure(y, p)[name])
         assert estimates[name].error == pytest.approx(errors[name], rel=0.04), name
 
 

@@ -128,9 +128,9 @@ def test_codes_beside_two_classes_are_refused(classes):
     frame = LOANS.assign(default=[*classes[2:] * 2, *cycle(classes[:2])][:120])
     with pytest.raises(FewfitError, match=rf"{classes[-1]} \(2\).*data\.missing"):
         fit(frame)
-    assert fit(frame, missing={"Default": classes[2:]}, positive=1).model.target.logistic
-    assert not fit(frame, numeric=["default"]).model.target.logistic
-    assert not fit(LOANS.assign(default=cycle([0, 1, 2]))).model.target.logistic
+    assert fit(frame, missing={"Default": classes[2:]}, positive=1).model.family.has_classes
+    assert not fit(frame, numeric=["default"]).model.family.has_classes
+    assert not fit(LOANS.assign(default=cycle([0, 1, 2]))).model.family.has_classes
 
 
 def test_a_missing_code_spares_its_lookalikes():

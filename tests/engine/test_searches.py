@@ -10,7 +10,7 @@ from twins import Refitter
 
 import fewfit
 from fewfit.design.matrix import make_design
-from fewfit.engine.criteria import log_p_value
+from fewfit.engine.families import LINEAR, LOGISTIC
 from fewfit.engine.scorer import Scorer
 
 tables = pytest.mark.parametrize(
@@ -168,17 +168,17 @@ def test_breeding_finds_what_random_search_cannot(scheme, operator):
     best = fewfit.select(frame, "y", "exhaustive", criterion="bic").score
     found = fewfit.select(frame, "y", "ga", fitness="bic", selection=scheme, **operator)
     scorer = Scorer(make_design(found.train).problem, "bic")
-    drawn = scorer.fit_many(list(rng.random((found.details["fits"], 30)) < 0.5))
+    drawn = scorer.fitter.fit_many(list(rng.random((found.details["fits"], 30)) < 0.5))
     assert found.score - best <= (min(map(scorer.score, drawn)) - best) / 4
 
 
 def test_log_p_values_survive_underflow():
     df = np.array([1, 2, 9])
     exact = stats.chi2.logsf(40.0, df)
-    assert log_p_value(np.full(3, 50.0), 10.0, df, 100, True) == pytest.approx(exact)
-    far = log_p_value(np.full(3, 5000.0), 0.0, df, 100, True)
+    assert LOGISTIC.log_p_value(np.full(3, 50.0), 10.0, df, 100) == pytest.approx(exact)
+    far = LOGISTIC.log_p_value(np.full(3, 5000.0), 0.0, df, 100)
     assert far[:2] == pytest.approx([np.log(2) + special.log_ndtr(-np.sqrt(5000)), -2500], rel=1e-8)
     # With two numerator degrees of freedom, p is the ratio of the sums of squares to the power df/2.
-    assert log_p_value(np.array([4.0]), 1.0, np.array([2]), 5000, False) == pytest.approx(
+    assert LINEAR.log_p_value(np.array([4.0]), 1.0, np.array([2]), 5000) == pytest.approx(
         -2500 * np.log(4)
     )

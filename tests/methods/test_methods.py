@@ -1,13 +1,11 @@
 """The contract that every method keeps, and the model files that they write."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, special
 from sklearn.manifold import Isomap
-from support import ROOT, study, synthetic
+from support import synthetic
 
 import fewfit
 from fewfit.methods import DEFAULT_METHODS, KINDS
@@ -118,36 +116,3 @@ def test_isomap_caps_its_rows_and_bridges_islands():
     found = fewfit.select(frame, "y", "isomap", max_rows=80, neighbors=3, penalty=0)
     assert len(found.model.projection.points) == 80
     assert np.isfinite(found.model.predict(frame)).all()
-
-
-def test_a_model_of_format_1_still_scores():
-    """The fixture was fitted as the reference's `selected` model, whose probabilities R gives."""
-    data, model = (
-        study("german_credit"),
-        fewfit.load_model(ROOT / "tests/fixtures/model_format_1.json"),
-    )
-    assert model.predict(data.test) == pytest.approx(
-        data.expected["roc"]["test_probabilities"], abs=1e-8
-    )
-
-
-@pytest.mark.parametrize("kind", ["pca", "isomap"])
-def test_projected_models_of_format_1_still_score(kind):
-    folder = ROOT / "tests/fixtures"
-    expected = pd.read_csv(folder / "predictions_format_1.csv")
-    model = fewfit.load_model(folder / f"{kind}_format_1.json")
-    assert model.predict(study("german_credit").test[:10]) == pytest.approx(
-        expected[kind].to_numpy()
-    )
-
-
-def test_files_that_are_no_model_are_refused(tmp_path):
-    path = tmp_path / "model.json"
-    for content, message in (
-        ("[1]", "not a fewfit model"),
-        ("{", "not a fewfit model"),
-        (json.dumps({"format_version": 99}), "Upgrade"),
-    ):
-        path.write_text(content)
-        with pytest.raises(fewfit.FewfitError, match=message):
-            fewfit.load_model(path)

@@ -5,7 +5,8 @@ import pytest
 from support import SEARCHES, moves_of, reference, study
 
 import fewfit
-from fewfit.engine.metrics import measure, rates_of_counts
+from fewfit.engine.families import LOGISTIC
+from fewfit.engine.metrics import rates_of_counts
 from fewfit.model.inference import Inference
 
 PENALISED = {"ridge": "ridge", "lasso": "lasso", "enet": "elastic_net"}
@@ -21,7 +22,7 @@ def estimates(selection):
 
 
 def assert_test_metrics(found, data, expected, tolerance=1e-6):
-    measured = measure(data.outcomes(data.test), found.model.predict(data.test), True)
+    measured = LOGISTIC.measure(data.outcomes(data.test), found.model.predict(data.test))
     assert {key: measured[key] for key in expected} == pytest.approx(expected, abs=tolerance)
 
 

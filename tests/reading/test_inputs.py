@@ -203,7 +203,7 @@ def test_what_is_dropped_or_filled_is_listed():
     ):
         assert expected in notes
     assert "x1[missing]" in found.model.features
-    assert found.model.encoding.variables[0].fill == frame["x0"][2:].replace(-999, np.nan).median()
+    assert found.model.encoding.terms[0].fill == frame["x0"][2:].replace(-999, np.nan).median()
     assert list(found.model.score(frame))[:4] == ["customer", "row", "probability", "decision"]
     dropping = fewfit.select(frame, "y", "full", missing=[-999], incomplete="drop")
     assert "Dropped 3 incomplete training row(s): 6, 7, 8." in dropping.notes

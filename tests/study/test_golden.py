@@ -14,7 +14,7 @@ from real_tables import SOURCES, load
 from support import ROOT
 
 import fewfit
-from fewfit.pipeline.template import preset_config
+from fewfit.pipeline.presets import preset_config
 
 FOLDER = Path(__file__).with_name("golden")
 ROWS_KEPT = 25

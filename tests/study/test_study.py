@@ -9,7 +9,9 @@ import fewfit
 from fewfit.data.observations import observe, read_data
 from fewfit.design.matrix import make_design
 from fewfit.methods import DEFAULT_METHODS
-from fewfit.pipeline.template import params_text, preset_config, presets
+from fewfit.model.storage import to_json
+from fewfit.pipeline.commented import params_text
+from fewfit.pipeline.presets import preset_config, presets
 from fewfit.study import workers
 from fewfit.study.config import study_config
 from fewfit.study.resampling import resamples
@@ -48,7 +50,7 @@ def test_test_rows_decide_nothing(logistic):
     )
     assert first.summary["recommendation"] == second.summary["recommendation"]
     for name in DEFAULT_METHODS:
-        assert first.models[name].to_dict() == second.models[name].to_dict()
+        assert to_json(first.models[name]) == to_json(second.models[name])
         one, other = first.summary["methods"][name], second.summary["methods"][name]
         assert one["resampled"] == other["resampled"]
         assert one["test"] != other["test"]
@@ -60,7 +62,7 @@ def test_a_resample_is_the_whole_method_on_its_own_rows():
     config = study_config(
         {"data.target": "y", "split.kind": "none", "run": ["forward", "pca"], "resampling.folds": 3}
     )
-    folds = run_study(frame, config, "")[0].tables["folds"]
+    folds = run_study(config, lambda: (observe(frame, config.data), "")).tables["folds"]
     train = split_rows(observe(frame, config.data), config).train
     expected = [
         np.mean(

@@ -19,7 +19,8 @@ from processes import LOAN, edit, fewfit, finished, logged, run, started, summar
 from support import ROOT, reference, study, synthetic
 
 from fewfit import load_model
-from fewfit.engine.metrics import classify, measure
+from fewfit.engine.families import LOGISTIC
+from fewfit.engine.metrics import classify
 from fewfit.methods import DEFAULT_METHODS
 from fewfit.pipeline.params import read_params
 from fewfit.tracking.store import Store, sqlite_uri
@@ -50,7 +51,7 @@ def test_every_saved_model_gives_the_reported_predictions(here):
         scores = pd.read_csv("scores.csv")
         reported = found["methods"].get(name) or found["methods"][found["recommended"]]
         assert scores["ID"].tolist() == test["ID"].tolist()
-        assert measure(y, scores["probability"].to_numpy(), True) == pytest.approx(
+        assert LOGISTIC.measure(y, scores["probability"].to_numpy()) == pytest.approx(
             reported["test"], rel=1e-12
         )
         assert classify(y, scores["decision"].to_numpy()).items() <= reported["at_cutoff"].items()

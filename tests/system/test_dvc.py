@@ -84,7 +84,7 @@ def test_editing_the_data_or_the_engine_leaves_nothing_stale(checkout):
     scores = [summary()["methods"]["forward"]["score"]]
     for change in (
         ("data/personal_loan.csv", "1,25,1,49,", "1,25,1,249,"),
-        ("src/fewfit/engine/scorer.py", ".get(name, 2.0)", ".get(name, 3.0)"),
+        ("src/fewfit/engine/scorer.py", '"bic" else 2.0', '"bic" else 3.0'),
     ):
         edit(*change)
         run("dvc", "repro")

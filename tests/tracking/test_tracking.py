@@ -34,6 +34,16 @@ def test_single_rows_are_logged_only_when_asked(asked):
     assert "Variance inflation" in texts
 
 
+def test_a_wild_outcome_is_named_in_the_report_but_not_in_the_store():
+    table = Path("states.csv")
+    table.write_text((ROOT / "data/us_states.csv").read_text().replace("69.05", "7654.25"))
+    fewfit("run", table, *QUICK[2:])
+    texts = "".join(path.read_text("utf-8") for path in logged_files("*.csv", "*.json", "*.html"))
+    assert "7654.25" in Path("results/report.html").read_text("utf-8")
+    assert "7654.25" not in texts
+    assert texts.count("has values far from all its others") >= 2
+
+
 def test_only_the_latest_choice_is_recommended():
     fewfit(*QUICK, "seed=1")
     fewfit(*QUICK, "seed=2")

@@ -6,8 +6,9 @@ import warnings
 import numpy as np
 from scipy import special
 
+from fewfit.engine.families import Family
 from fewfit.engine.metrics import Metrics
-from fewfit.files import Table
+from fewfit.tabular import Table
 
 
 def deciles(y: np.ndarray, predictions: np.ndarray) -> Table:
@@ -36,18 +37,14 @@ def hosmer_lemeshow(y: np.ndarray, p: np.ndarray) -> Metrics:
     }
 
 
-def calibration_slope(y: np.ndarray, predictions: np.ndarray, logistic: bool) -> float:
+def calibration_slope(y: np.ndarray, predictions: np.ndarray, family: Family) -> float:
     """The slope of the outcome on the predicted value or log-odds. Below 1 means overconfident."""
-    from statsmodels.genmod import families, generalized_linear_model  # slow to import
-
-    x = special.logit(np.clip(predictions, 1e-12, 1 - 1e-12)) if logistic else predictions
+    x = family.link(predictions)
     if x.std() <= 1e-9 * max(abs(x.mean()), 1e-300) or y.min() == y.max():
         return math.nan
-    if logistic and (x[y == 0].max() <= x[y == 1].min() or x[y == 1].max() <= x[y == 0].min()):
+    if family.has_classes and (
+        x[y == 0].max() <= x[y == 1].min() or x[y == 1].max() <= x[y == 0].min()
+    ):
         return math.nan  # the classes are separated, so no slope is steep enough
-    family = families.Binomial() if logistic else families.Gaussian()
-    columns = np.column_stack([np.ones(len(x)), x - x.mean()])
     with warnings.catch_warnings(action="ignore"):
-        return float(
-            generalized_linear_model.GLM(y, columns, family, hasconst=True).fit().params[1]
-        )
+        return float(family.glm(y, np.array([np.ones(len(x)), x - x.mean()])).params[1])

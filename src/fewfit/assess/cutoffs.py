@@ -7,9 +7,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fewfit.engine.metrics import Metrics, Ranking, confusion, rates_of_counts
-from fewfit.files import Table
+from fewfit.engine.metrics import Metrics, Ranking, confusion, f1_score, rates_of_counts
 from fewfit.settings import Settings
+from fewfit.tabular import Table
 
 GRID = (0.3, 0.4, 0.5, 0.6, 0.7)
 # Above every probability, so that no row is positive. JSON has no infinity.
@@ -48,7 +48,7 @@ def _curves(ranking: Ranking, settings: CutoffSettings) -> dict[str, np.ndarray]
     return {
         "accuracy": (tp + fp[-1] - fp) / rows,
         "youden": np.nan_to_num(tpr - fpr),
-        "f1": 2 * tp / np.maximum(tp + fp + events, 1),
+        "f1": f1_score(tp, tp + fp, events),
         "cost": (settings.cost_fp * fp + settings.cost_fn * (events - tp)) / rows,
     }
 

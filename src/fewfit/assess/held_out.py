@@ -66,7 +66,7 @@ class HeldOut:
         """Every metric of the family, over all the held-out rows together."""
         y, p = self._y, np.concatenate(predictions)
         squared = self._mean((y - p) ** 2)
-        if not self.train.target.logistic:
+        if not self.train.family.has_classes:
             rmse, total = math.sqrt(squared.value), self._mean((y - y.mean()) ** 2)
             share = squared.value / max(total.value, 1e-300)
             return {

@@ -6,9 +6,8 @@ Nothing is refitted: for logistic models these are one-step approximations.
 import numpy as np
 from scipy import special
 
-from fewfit.engine.logistic import sigmoid, unit_deviances
-from fewfit.files import Table
 from fewfit.model.inference import Inference
+from fewfit.tabular import Table
 
 
 class Influence:
@@ -16,22 +15,18 @@ class Influence:
 
     def __init__(self, inference: Inference) -> None:
         self._inference, y, eta = inference, inference.train.y, inference.eta
-        rows, size, logistic = len(y), len(inference.estimated), inference.logistic
-        fitted = inference.fitted
-        weight = np.maximum(fitted * sigmoid(-eta), 1e-300) if logistic else np.ones(rows)
-        response = (2 * y - 1) * sigmoid((1 - 2 * y) * eta) if logistic else y - fitted
+        rows, size, family = len(y), len(inference.estimated), inference.family
+        weight, response = np.maximum(inference.weights, 1e-300), family.residuals(y, eta)
         pearson = response / np.sqrt(weight)
-        deviance = np.sign(response) * np.sqrt(unit_deviances(y, eta, logistic))
-        hat = np.empty(rows)
-        for part, block in inference.blocks():
-            whitened = inference.covariance_root.T @ (block * np.sqrt(weight[part]))
-            hat[part] = np.einsum("ij,ij->j", whitened, whitened)
+        deviance = np.sign(response) * np.sqrt(family.row_deviances(y, eta))
+        whitened = (inference.covariance_root.T @ block for block in inference.weighted_blocks())
+        hat = np.concatenate([np.einsum("ij,ij->j", block, block) for block in whitened])
         with np.errstate(all="ignore"):
             rest = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
             sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (rows - size - 1))
             self._pull = np.sqrt(weight) * deviance / (rest * sigma)
             self.columns = {
-                "fitted": fitted,
+                "fitted": inference.fitted,
                 "response": response,
                 "pearson": pearson,
                 "deviance": deviance,
@@ -50,8 +45,11 @@ class Influence:
     def dfbetas(self, rows: np.ndarray) -> Table:
         """How far each row moves each coefficient, in standard errors and original units."""
         inference = self._inference
-        kept, covariance = inference.estimated, inference.unscaled_covariance
-        to_intercept = inference.intercept_map[kept]
+        kept, covariance = (
+            inference.estimated,
+            inference.covariance_root @ inference.covariance_root.T,
+        )
+        to_intercept = inference.model.feature_units.intercept_map[kept]
         shifts = covariance.copy()
         shifts[0] = to_intercept @ covariance
         errors = np.sqrt(np.append(shifts[0] @ to_intercept, covariance.diagonal()[1:]))

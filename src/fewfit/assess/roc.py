@@ -12,7 +12,7 @@ from scipy import special
 
 from fewfit.assess.uncertainty import Estimate, auc_estimate
 from fewfit.engine.metrics import Metrics, Ranking
-from fewfit.files import Table
+from fewfit.tabular import Table
 
 POINTS_KEPT = 150
 # With fewer rows than this in a class, DeLong's interval covers under 92% of the time.

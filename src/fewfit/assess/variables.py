@@ -3,32 +3,28 @@
 import numpy as np
 
 from fewfit.data.dataset import Dataset, spread_rows
-from fewfit.engine.metrics import Ranking
-from fewfit.files import Table, table_of
+from fewfit.notices import Code, Notice
+from fewfit.tabular import Table, table_of
 
 ROWS_LOOKED_AT = 20_000
-LEAK_AUC = 0.97
-LEAK_R2 = 0.95
+# For each family's merit, its name and the level at which one variable alone is suspect.
+LEAKS = {"auc": ("AUC", 0.97), "r2": ("R²", 0.95)}
 SKEWED = 0.75
 
 
-def _strength(y: np.ndarray, values: np.ndarray, logistic: bool) -> float:
-    if values.min() == values.max() or y.min() == y.max():
-        return 0.0
-    if logistic:
-        return 0.5 + abs(Ranking.of(y, values).auc() - 0.5)
-    return float(np.corrcoef(y, values)[0, 1] ** 2)
+def _association(sample: Dataset, values: np.ndarray) -> tuple[float, bool]:
+    if values.min() == values.max() or sample.y.min() == sample.y.max():
+        return 0.0, False
+    return sample.family.association(sample.y, values)
 
 
-def _rises(y: np.ndarray, values: np.ndarray, logistic: bool) -> bool:
-    return bool(Ranking.of(y, values).auc() > 0.5 if logistic else (y - y.mean()) @ values > 0)
-
-
-def possible_leaks(train: Dataset) -> list[str]:
+def possible_leaks(train: Dataset) -> list[Notice]:
     """Warn of each variable whose values, or whose gaps, nearly give the target away."""
     sample = train.on_rows(spread_rows(len(train), ROWS_LOOKED_AT))
-    logistic, warnings = train.target.logistic, []
-    for name, values in zip(sample.schema.names, sample.values, strict=True):
+    (merit, suspect), warnings = LEAKS[train.family.merit], []
+    for name, values in zip(
+        sample.schema.names, sample.as_modelled(sample.schema.names), strict=True
+    ):
         if name in sample.levels:
             codes = values.astype(int)
             # A row's own target would give it away, so it is judged by the others of its level.
@@ -36,7 +32,7 @@ def possible_leaks(train: Dataset) -> list[str]:
             sums = np.bincount(codes, sample.y)[codes] - sample.y
             means = np.where(others > 0, sums / np.maximum(others, 1), sample.y.mean())
             # Leaving a row out also makes these means fall with its target, which is no leak.
-            views = [means] if _rises(sample.y, means, logistic) else []
+            views = [means] if _association(sample, means)[1] else []
         elif (gaps := np.isnan(values)).any():
             views = [
                 gaps.astype(float),
@@ -44,19 +40,23 @@ def possible_leaks(train: Dataset) -> list[str]:
             ]
         else:
             views = [values]
-        strength = max((_strength(sample.y, view, logistic) for view in views), default=0)
-        if strength >= (LEAK_AUC if logistic else LEAK_R2):
-            warnings.append(
-                f"Possible leak: '{name}' alone nearly gives the target away "
-                f"({'AUC' if logistic else 'R²'} {strength:.3f}). Exclude it unless it is known in advance."
+        if (
+            strength := max((_association(sample, view)[0] for view in views), default=0)
+        ) >= suspect:
+            text = (
+                f"Possible leak: '{name}' alone nearly gives the target away ({merit} {strength:.3f}). "
+                "Exclude it unless it is known in advance."
             )
+            warnings.append(Notice(Code.LEAK, text, name))
     return warnings
 
 
 def shapes(train: Dataset) -> Table:
     """Box-plot figures of each numeric variable, with the skewed ones first."""
     sample, rows = train.on_rows(spread_rows(len(train), ROWS_LOOKED_AT)), []
-    for name, values in zip(sample.schema.names, sample.values, strict=True):
+    for name, values in zip(
+        sample.schema.names, sample.as_modelled(sample.schema.names), strict=True
+    ):
         present = np.sort(values[~np.isnan(values)])
         if name in sample.levels or np.count_nonzero(np.diff(present)) < 9:
             continue

@@ -20,8 +20,10 @@ from fewfit.labels import (
     same_labels,
 )
 from fewfit.limits import MOST_VALUE
+from fewfit.notices import Code, Notice
 from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers
 
+# pandas takes a while to start on each block, so these are large.
 CELLS_AT_ONCE = 2_000_000
 
 
@@ -39,7 +41,7 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 def as_levels(
     column: pd.Series, missing: Sequence[str] = (), merge: bool = True
-) -> tuple[np.ndarray, list[str], list[str]]:
+) -> tuple[np.ndarray, list[str], list[Notice]]:
     """Each row's position in the sorted levels, the levels, and a note on any merged spellings.
 
     Missing cells have the level ''. A merged level takes its commonest spelling.
@@ -65,13 +67,14 @@ def as_levels(
     merged = [
         " = ".join(f"'{spellings[place]}'" for place in group) for group in groups if len(group) > 1
     ]
-    notes = [f"Merged spellings in '{column.name}': {'; '.join(merged)}."] * bool(merged)
+    text = f"Merged spellings in '{column.name}': {'; '.join(merged)}."
+    notes = [Notice(Code.READING, text, str(column.name))] * bool(merged)
     return np.array([position.get(shown.get(text, ""), 0) for text in texts])[codes], levels, notes
 
 
 def as_numbers(
     frame: pd.DataFrame, names: dict[str, str | None], schema: Schema, row_numbers: np.ndarray
-) -> tuple[np.ndarray, list[str], str | None]:
+) -> tuple[np.ndarray, list[Notice], str | None]:
     """A row of values for each of `names`, notes, and the decimal mark that the columns show.
 
     `names` maps variables to the frame's own names; one mapped to None gets zeros. Only these
@@ -110,7 +113,8 @@ def as_numbers(
                 + each.message.format(cells=cells_at(column, each.rows, row_numbers))
                 for each in reading.faults
             ]
-        notes, mark = notes_on_forms(forms), notation.shown
+        notes = [Notice(Code.READING, text) for text in notes_on_forms(forms)]
+        mark = notation.shown
     for index in places if schema.missing else ():
         codes = [_code_value(code) for code in codes_for(schema.missing, variables[index])]
         values[index, np.isin(values[index], codes)] = np.nan
@@ -138,11 +142,10 @@ def _code_value(code: str) -> float:
 
 def to_dataset(
     frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray, training: bool
-) -> tuple[Dataset, list[str]]:
+) -> tuple[Dataset, list[Notice]]:
     """Read the schema's variables from a frame, by name, with notes on how.
 
     Only `training` rows have their spellings merged; others are matched to the model's one by one.
-    A value without a logarithm gets minus infinity.
     """
     found = find_columns(schema.names, frame.columns.tolist(), "The model needs a variable")
     names, categorical = dict(zip(schema.names, found, strict=True)), set(schema.categorical)
@@ -157,9 +160,6 @@ def to_dataset(
             frame[names[name]], codes_for(schema.missing, name), merge=training
         )
         notes += merges
-    for name in schema.logged:
-        with np.errstate(divide="ignore"):
-            np.log(np.maximum(rows[name], 0), out=rows[name])
     if training and mark and not schema.decimal:
         schema = replace(schema, decimal=mark)
     return Dataset(schema, values, levels, row_numbers), notes

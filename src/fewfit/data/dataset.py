@@ -1,9 +1,12 @@
 """A table as typed arrays. It needs no pandas, which keeps the selection stages quick to start."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from fewfit.engine.families import LINEAR, LOGISTIC, Family
 
 # Codes for a missing value: for every column, or by column with this key for every one.
 MissingCodes = list[str] | dict[str, list[str]]
@@ -25,11 +28,15 @@ class Target:
     negative: str | None = None
 
     @property
-    def logistic(self) -> bool:
-        return self.positive is not None
+    def family(self) -> Family:
+        return LINEAR if self.positive is None else LOGISTIC
 
     def __str__(self) -> str:
-        return f"probability that {self.name} = {self.positive}" if self.logistic else self.name
+        return (
+            self.name
+            if self.positive is None
+            else f"probability that {self.name} = {self.positive}"
+        )
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,25 @@ class Dataset:
 
     def __len__(self) -> int:
         return self.values.shape[1]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.values[self.places[name]]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.schema.names)}
+
+    @property
+    def family(self) -> Family:
+        return self.target.family
+
+    def as_modelled(self, names: list[str], rows: np.ndarray | None = None) -> np.ndarray:
+        """A copy of some variables on some rows, with the logarithms that the schema asks for."""
+        block = self.values[[self.places[name] for name in names]]
+        block = block if rows is None else block.take(rows, axis=1)
+        for name in set(self.schema.logged).intersection(names):
+            np.log(own := block[names.index(name)], out=own)
+        return block
 
     def arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

@@ -13,12 +13,13 @@ from fewfit.data.value_labels import missing_codes, value_labels
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import find_columns
 from fewfit.limits import MOST_LEVELS
+from fewfit.notices import Code, Notice, left_out, notes_in
 from fewfit.reading.cells import cells_at, holds_numbers
 
 
 def learn_schema(
     train: Observations, data: DataSettings, split_column: str | None = None
-) -> tuple[Schema, list[str]]:
+) -> tuple[Schema, list[Notice]]:
     """Decide which columns are variables and of which type; also say what was left out, and why."""
     frame, columns = train.frame, train.frame.columns.tolist()
     named = {
@@ -50,15 +51,17 @@ def learn_schema(
             categorical += [name] * (role in CATEGORIES)
             if role not in (Role.NUMBER, Role.CATEGORY):
                 kind = "a category" if role in CATEGORIES else "numbers"
-                notes.append(f"Read '{name}' as {kind}: it {role.value}")
+                notes.append(
+                    Notice(Code.RETYPED, f"Read '{name}' as {kind}: it {role.value}", name)
+                )
         elif name in named["force"]:
             raise FewfitError(f"data.force: '{name}' {role.value}")
         else:
-            notes.append(f"Left out '{name}': it {role.value}")
+            notes.append(left_out(name, role.value))
     if clash := set(categorical).intersection(named["log"]):
         raise FewfitError(f"data.log: {listing(clash)} is categorical, and has no logarithm.")
     if not names:
-        raise FewfitError(" ".join(["No column is left to select from.", *notes]))
+        raise FewfitError(" ".join(["No column is left to select from.", *notes_in(notes)]))
     notation = frame.attrs.get("notation", {})
     decimal = data.decimal or notation.get("declared") or notation.get("shown")
     labels = {name: own for name, own in value_labels(frame).items() if name in categorical}
@@ -80,7 +83,7 @@ def _guessed_role(
 
 def build_dataset(
     rows: Observations, schema: Schema, data: DataSettings, part: str = "training"
-) -> tuple[Dataset, np.ndarray, list[str]]:
+) -> tuple[Dataset, np.ndarray, list[Notice]]:
     """The training or test rows as a dataset, their positions in `rows`, and notes.
 
     Incomplete rows may have been dropped.
@@ -93,7 +96,7 @@ def build_dataset(
     ] + [
         f"data.log: '{name}' has no logarithm in {cells_at(rows.frame[name], faulty, rows.row_numbers)}."
         for name in schema.logged
-        if (faulty := dataset.values[schema.names.index(name)] == -np.inf).any()
+        if (faulty := dataset[name] <= 0).any()
     ]
     if faults:
         raise FewfitError("\n".join(faults))
@@ -102,11 +105,19 @@ def build_dataset(
     absent = missing_cells(dataset)
     if data.incomplete == "drop" and (gone := absent.any(axis=0)).any():
         numbers = listing(rows.row_numbers[gone], 20)
-        notes.append(f"Dropped {gone.sum():,} incomplete {part} row(s): {numbers}.")
+        notes.append(
+            Notice(
+                Code.DROPPED_ROWS, f"Dropped {gone.sum():,} incomplete {part} row(s): {numbers}."
+            )
+        )
         return dataset.on_rows(kept := np.flatnonzero(~gone)), kept, notes
     notes += [
-        f"Filled {count:,} missing {part} value(s) of '{name}' with "
-        + ("a level of their own." if name in dataset.levels else "the training median.")
+        Notice(
+            Code.FILLED,
+            f"Filled {count:,} missing {part} value(s) of '{name}' with "
+            + ("a level of their own." if name in dataset.levels else "the training median."),
+            name,
+        )
         for name, count in zip(schema.names, absent.sum(axis=1).tolist(), strict=True)
         if 0 < count < len(dataset) or (count and part == "test")
     ]

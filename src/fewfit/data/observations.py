@@ -13,6 +13,7 @@ from fewfit.data.value_labels import missing_codes
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import find_columns, match_columns, match_labels
 from fewfit.limits import check_size
+from fewfit.notices import Code, Notice, left_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Observations:
     target: Target
     y: np.ndarray
     row_numbers: np.ndarray
-    notes: list[str]
+    notices: list[Notice]
 
     def on_rows(self, rows: np.ndarray) -> "Observations":
         if len(rows) == len(self.y):
@@ -44,7 +45,8 @@ def read_data(data: DataSettings) -> pd.DataFrame:
 def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     frame = with_text_names(frame)
     check_size(len(frame), len(frame.columns), "The table")
-    row_numbers, notes = np.arange(1, len(frame) + 1), list(frame.attrs.get("notes", []))
+    row_numbers = np.arange(1, len(frame) + 1)
+    notes = [Notice(Code.READING, text) for text in frame.attrs.get("notes", [])]
     (name,) = find_columns([data.target], frame.columns.tolist(), "data.target")
     data = data.model_copy(update={"missing": missing_codes(frame, data.missing)})
     if data.decimal:
@@ -53,16 +55,23 @@ def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     named = [name, *data.categorical, *data.numeric, *data.force, *data.log, *data.exclude, data.id]
     if nested := _nested(frame, named):
         frame = frame.drop(columns=nested)
-        notes += [f"Left out '{each}': it holds lists, records or bytes." for each in nested]
+        notes += [left_out(each, "holds lists, records or bytes.") for each in nested]
     if data.drop_rows:
         kept = ~_named_rows(frame, data)
         frame, row_numbers = frame[kept], row_numbers[kept]
-        notes.append(f"Dropped the rows named in data.drop_rows: {', '.join(data.drop_rows)}.")
+        notes.append(
+            Notice(
+                Code.DROPPED_ROWS,
+                f"Dropped the rows named in data.drop_rows: {', '.join(data.drop_rows)}.",
+            )
+        )
     target, y, about_target = read_target(frame, name, data, row_numbers)
     notes += about_target
     if (absent := np.isnan(y)).any():
         rows = listing(row_numbers[absent], 20)
-        notes.append(f"Dropped {absent.sum():,} row(s) without '{name}': {rows}.")
+        notes.append(
+            Notice(Code.DROPPED_ROWS, f"Dropped {absent.sum():,} row(s) without '{name}': {rows}.")
+        )
     return Observations(frame, target, y, row_numbers, notes).on_rows((~absent).nonzero()[0])
 
 

@@ -10,6 +10,7 @@ from fewfit.data.roles import is_numeric
 from fewfit.data.value_labels import respelled
 from fewfit.errors import FewfitError, listing, shortened, suggestion
 from fewfit.labels import folded, label_value, match_columns, match_labels
+from fewfit.notices import Notice
 from fewfit.reading.cells import MISSING_MARKS
 
 OBVIOUS_CLASSES = [("no", "yes"), ("n", "y")]
@@ -19,7 +20,7 @@ LOWEST_CODE = 7
 
 def read_target(
     frame: pd.DataFrame, name: str, data: DataSettings, row_numbers: np.ndarray
-) -> tuple[Target, np.ndarray, list[str]]:
+) -> tuple[Target, np.ndarray, list[Notice]]:
     """The target, its value in each row or NaN, and notes."""
     codes = codes_for(data.missing, name)
     declared = name in match_columns(data.numeric, frame.columns).values()
@@ -62,7 +63,7 @@ def _refuse_coded_classes(name: str, y: np.ndarray, row_numbers: np.ndarray) -> 
 
 def _read_classes(
     column: pd.Series, missing: list[str], wanted: str | None
-) -> tuple[Target, np.ndarray, list[str]]:
+) -> tuple[Target, np.ndarray, list[Notice]]:
     name = str(column.name)
     codes, labels, notes = as_levels(column, missing)
     if len([label for label in labels if label]) > 2:
@@ -86,6 +87,8 @@ def _read_classes(
             f"Which class of '{name}' is the positive one, '{classes[0]}' or '{classes[1]}'? "
             "Name it with --positive, or data.positive."
         )
+    if obvious and wanted in ("True", "False"):  # as Hydra reads an unquoted yes or no
+        wanted = classes[wanted == "True"]
     positive = 1 if wanted is None else match_labels([wanted], classes)[0]
     if positive < 0:
         raise FewfitError(

@@ -6,15 +6,16 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.data.splits import make_folds
-from fewfit.design.encoding import RARE, Encoding, learn_encoding
+from fewfit.design.encoding import Encoding
 from fewfit.engine.folds import Folds
 from fewfit.engine.problem import Problem
 from fewfit.errors import FewfitError, NotApplicableError, listing
+from fewfit.notices import Notice, left_out
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`rows` are positions in `dataset`, and may repeat. Term t is `encoding.variables[t]`.
+    """`rows` are positions in `dataset`, and may repeat. Term t is `encoding.terms[t]`.
 
     `wild` names the variables that have wild cells.
     """
@@ -23,7 +24,7 @@ class Design:
     rows: np.ndarray
     encoding: Encoding
     problem: Problem
-    notes: list[str]
+    notices: list[Notice]
     wild: list[str]
 
     @property
@@ -54,25 +55,29 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
             f"Nothing can be learned from {len(y)} training row(s) with {len(np.unique(y))} value(s) "
             f"of '{dataset.target.name}'. At least 3 rows and 2 values are needed."
         )
-    encoding, X, constant, wild = learn_encoding(dataset, rows)
-    notes = [f"Left out '{name}': it is constant on the training rows." for name in constant]
-    forced = set(dataset.forced)
-    is_forced = np.array([name in forced for name in encoding.names], bool)
-    wild_rows = np.any([*wild.values()], axis=0) if wild else None
-    problem = Problem(X, y, dataset.target.logistic, encoding.starts, is_forced, wild_rows)
+    encoding = Encoding.learn(dataset, rows)
+    varies = np.array([any(term.scales) for term in encoding.terms], bool)
+    notes = [
+        left_out(name, "is constant on the training rows.") for name in encoding.only(~varies).names
+    ]
+    encoding, forced = encoding.only(varies), set(dataset.forced)
+    wild = {
+        term.name: marks
+        for term in encoding.terms
+        if (marks := term.wild_rows(dataset, rows)) is not None
+    }
+    problem = Problem(
+        encoding.matrix(dataset, rows), y, dataset.family, encoding.starts,
+        np.array([name in forced for name in encoding.names], bool),
+        np.any([*wild.values()], axis=0) if wild else None,
+    )  # fmt: skip
     if repeats := _redundant_terms(problem):
         for term, sources in repeats.items():
             others = listing(f"'{encoding.names[source]}'" for source in sources)
-            notes.append(f"Left out '{encoding.names[term]}': it repeats {others}.")
+            notes.append(left_out(encoding.names[term], f"repeats {others}."))
         kept = ~np.isin(np.arange(problem.term_count), list(repeats))
         encoding, problem = encoding.only(kept), problem.on_terms(kept)
-    for variable in encoding.variables:
-        pairs = zip(variable.levels, variable.counts, strict=True)
-        if rare := [level or "missing" for level, count in pairs if count < RARE]:
-            notes.append(
-                f"'{variable.name}' has levels with fewer than {RARE} training rows: {listing(rare)}. "
-                "They keep their own coefficients, and their rows are flagged when scored."
-            )
+    notes += [notice for term in encoding.terms for notice in term.notices()]
     return Design(
         dataset, np.arange(len(y)) if rows is None else rows, encoding, problem, notes, list(wild)
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.errors import listing
+from fewfit.notices import Code, Notice
 
 # A value is wild beyond an empty stretch this many times as long as the range of the bulk.
 GAP = 10
@@ -36,13 +37,12 @@ def bulk_range(ordered: np.ndarray) -> tuple[float, float]:
         low -= grown
 
 
-def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> list[str]:
+def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> list[Notice]:
     """Name the wild cells of some numeric variables and of the target, in all the datasets' rows."""
     first, found = datasets[0], []
-    places = {name: index for index, name in enumerate(first.schema.names)}
-    for name in [*names, *[first.target.name] * (not first.target.logistic)]:
+    for name in [*names, *[first.target.name] * (not first.family.has_classes)]:
         values = np.concatenate(
-            [d.values[places[name]] if name in places else d.y for d in datasets]
+            [each.as_modelled([name])[0] if name in first.places else each.y for each in datasets]
         )
         ordered = np.sort(values[~np.isnan(values)])[None]
         if not ordered.size or not suspects(ordered, ordered[:, -1] - ordered[:, 0]):
@@ -53,9 +53,10 @@ def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> lis
         if 0 < 2 * wild.sum() < len(wild):
             rows = np.sort(np.concatenate([each.row_numbers for each in datasets])[wild])
             shown = np.unique(np.exp(values[wild]) if name in first.schema.logged else values[wild])
-            found.append(
+            text = (
                 f"'{name}' holds {listing(f'{value:.12g}' for value in shown)} in row(s) {listing(rows)}, "
                 "far from all its other values, and is used as it stands. Correct a mistake, or list a "
                 "code under data.missing."
             )
+            found.append(Notice(Code.WILD_CELL, text, name))
     return found

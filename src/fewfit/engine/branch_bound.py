@@ -58,6 +58,7 @@ class Tree:
 
     def __init__(self, scorer: Scorer, leaders: Leaders, root: Fit, free: np.ndarray) -> None:
         self._scorer, self._leaders, self._root = scorer, leaders, root
+        self._quadratic = scorer.problem.family.quadratic
         depths, width = len(free) + 1, root.size
         self._starts = root.columns.searchsorted(scorer.problem.starts[:-1])
         self._stops = self._starts + scorer.problem.widths
@@ -69,7 +70,7 @@ class Tree:
         padded = -(-width // 32) * 32
         self._betas = np.zeros((depths, padded))
         self._inverses = np.zeros((depths, width, padded))
-        self._residuals = np.zeros((depths, len(scorer.y) if scorer.logistic else 0))
+        self._residuals = np.zeros((depths, 0 if self._quadratic else len(scorer.fitter.y)))
         self._counts[0, [at.SIZE, at.FREE]] = width, len(free)
         self._orders[0] = free
         self._anchors = [root] * depths
@@ -82,28 +83,28 @@ class Tree:
         places = self._root.columns.searchsorted(fit.columns)
         self._anchors[depth], self._counts[depth, at.ANCHOR] = fit, depth
         self._betas[depth], self._inverses[depth] = 0, 0
-        expansion = scorer.expansion(fit)
+        expansion = scorer.fitter.expansion(fit)
         self._betas[depth, places] = expansion.beta
         self._inverses[depth][np.ix_(places, places)] = expansion.removal_inverse
         base, reach = fit.deviance, 0.0
-        if expansion.sound and scorer.logistic:
+        if expansion.sound and not self._quadratic:
             self._residuals[depth], reach = expansion.residual, expansion.reach()
         elif expansion.sound:
             base -= expansion.rounding_margin
         self._values[depth] = fit.deviance, 0, base, reach
-        scorer.work += 1e6
+        scorer.fitter.work += 1e6
 
     def _fit_node(self) -> None:
         scorer, depth, node = self._scorer, self._depth, self._counts[self._depth]
         terms = self._root.terms.copy()
         terms[self._counts[1 : depth + 1, at.REMOVED]] = False
-        fit = scorer.fit(terms, self._anchors[node[at.ANCHOR]])
-        scorer.work += 1e6
+        fit = scorer.fitter.fit(terms, self._anchors[node[at.ANCHOR]])
+        scorer.fitter.work += 1e6
         self._leaders.offer(fit)
         self._values[depth, at.LOWER] = fit.deviance
         below = self._leaders.ceilings[self._smallest_size(depth) : fit.size]
         # A sound quadratic model of a linear problem is exact, and serves the whole subtree.
-        exact = not scorer.logistic and np.isfinite(self._inverses[node[at.ANCHOR]]).all()
+        exact = self._quadratic and np.isfinite(self._inverses[node[at.ANCHOR]]).all()
         if not exact and node[at.FREE] > 1 and fit.deviance <= below.max():
             self._anchor(fit)
 
@@ -114,14 +115,14 @@ class Tree:
     def search(self, budget: float) -> float:
         """Search until the scorer's work reaches `budget`; return the least score left unexplored."""
         scorer = self._scorer
-        while self._depth >= 0 and scorer.work < budget:
+        while self._depth >= 0 and scorer.fitter.work < budget:
             status, self._depth, work = kernels.advance(
-                scorer.X, scorer.logistic, self._root.columns, self._starts, self._stops,
+                scorer.fitter.X, not self._quadratic, self._root.columns, self._starts, self._stops,
                 self._leaders.ceilings, self._counts, self._values, self._orders, self._listed,
                 self._betas,
-                self._inverses, self._residuals, self._depth, min(budget - scorer.work, WORK_PER_CALL),
+                self._inverses, self._residuals, self._depth, min(budget - scorer.fitter.work, WORK_PER_CALL),
             )  # fmt: skip
-            scorer.work += work
+            scorer.fitter.work += work
             if status == at.NEEDS_FIT:
                 self._fit_node()
         return min(
@@ -137,7 +138,10 @@ class Tree:
 def quick_incumbent(scorer: Scorer) -> Fit:
     """Backward elimination on the full model's quadratic, with one real fit at the end."""
     problem, full = scorer.problem, scorer.full_fit()
-    expansion, places = scorer.expansion(full), full.columns.searchsorted(problem.starts[:-1])
+    expansion, places = (
+        scorer.fitter.expansion(full),
+        full.columns.searchsorted(problem.starts[:-1]),
+    )
     inverse = expansion.removal_inverse.copy()
     singles = (~problem.forced & ~problem.entangled & (problem.widths == 1)).nonzero()[0]
     order = singles[np.isfinite(inverse.diagonal()[places[singles]])]
@@ -147,7 +151,7 @@ def quick_incumbent(scorer: Scorer) -> Fit:
     dropped = scorer.criterion(deviances, full.size - np.arange(len(deviances))).argmin()
     terms = full.terms.copy()
     terms[order[:dropped]] = False
-    return scorer.fit(terms, full)
+    return scorer.fitter.fit(terms, full)
 
 
 def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
@@ -168,8 +172,8 @@ def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
     for choice in itertools.product([True, False], repeat=len(entangled)):
         terms = full.terms.copy()
         terms[entangled] = choice
-        leaders.offer(root := scorer.fit(terms, full))
+        leaders.offer(root := scorer.fitter.fit(terms, full))
         unexplored = Tree(scorer, leaders, root, free).search(budget)
-        if any(choice) and scorer.work >= budget:
+        if any(choice) and scorer.fitter.work >= budget:
             return weakest_bound
     return unexplored

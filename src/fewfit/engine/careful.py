@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.engine.logistic import CERTAIN, SEPARATED_DEVIANCE, sigmoid
+from fewfit.engine.logistic import CERTAIN, SEPARATED_DEVIANCE, margin_deviances, sigmoid
 from fewfit.engine.rank import triangle_of
 from fewfit.errors import ConvergenceError
 
@@ -60,7 +60,7 @@ def _certifies(moves: np.ndarray, wrong: np.ndarray) -> bool:
 
 
 def _deviance(margins: np.ndarray) -> float:
-    return 2 * float(np.logaddexp(0, -margins).sum())
+    return float(margin_deviances(margins).sum())
 
 
 def _wrong(margins: np.ndarray) -> np.ndarray:

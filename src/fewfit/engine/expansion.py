@@ -28,7 +28,7 @@ class Expansion:
         self._used = fitter.rows_used(fit.separators)
         self.residual, self.weight = np.empty((2, len(fitter.y)))
         kernels.working_values(
-            fitter.X, fitter.y, self._used, fitter.logistic,
+            fitter.X, fitter.y, self._used, fitter.family.has_classes,
             fit.columns, fit.beta, self.residual, self.weight,
         )  # fmt: skip
         self.coefficients, self.holds = np.zeros(len(fitter.X)), np.zeros(len(fitter.X), bool)

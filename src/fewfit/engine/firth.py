@@ -5,13 +5,12 @@ half its leverage as a success and half as a failure. Newton's step on those cou
 linearly, so limited-memory BFGS corrects its curvature.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from fewfit.engine.families import LOGISTIC
 from fewfit.engine.fitting import Fit
-from fewfit.engine.logistic import sigmoid, unit_deviances
 from fewfit.engine.problem import Problem
 from fewfit.engine.rank import triangle_of
 from fewfit.errors import ConvergenceError
@@ -45,7 +44,7 @@ def firth(problem: Problem, fit: Fit, offset: np.ndarray | None = None) -> np.nd
     X, y, wild = problem.X[fit.columns], problem.y, problem.wild
     offset = np.zeros(len(y)) if offset is None else offset
     null = np.zeros(len(X))
-    null[0] = math.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
+    null[0] = LOGISTIC.link((y.sum() + 0.5) / (len(y) + 1))
     starts = [null]
     if wild is not None and (tame := _climb(X[:, ~wild], y[~wild], offset[~wild], null)):
         starts.append(tame.beta)
@@ -94,8 +93,8 @@ def _climb(X: np.ndarray, y: np.ndarray, offset: np.ndarray, start: np.ndarray) 
 def _evaluate(X: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray) -> _Point | None:
     """None where the information is singular."""
     eta = beta @ X + offset
-    mu, rest = sigmoid(eta), sigmoid(-eta)
-    scaled = X * np.sqrt(mu * rest)
+    weights = LOGISTIC.weights(eta)
+    scaled = X * np.sqrt(weights)
     factor = triangle_of(scaled)
     pivots = np.abs(factor.diagonal())
     if not (pivots > 1e-13 * np.linalg.norm(factor, axis=1)).all():
@@ -106,10 +105,10 @@ def _evaluate(X: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray
     whitened *= np.sqrt(1 + leverage)
     return _Point(
         beta,
-        np.log(pivots).sum() - unit_deviances(y, eta, True).sum() / 2,
-        X @ (np.where(y == 1, rest, -mu) + leverage * (0.5 - mu)),
+        np.log(pivots).sum() - LOGISTIC.deviance(y, eta) / 2,
+        X @ (LOGISTIC.residuals(y, eta) + leverage * (0.5 - LOGISTIC.mean(eta))),
         root @ np.linalg.solve(whitened @ whitened.T, root.T),
-        mu * rest,
+        weights,
     )
 
 

@@ -46,22 +46,16 @@ class Fitter:
     """Fits subsets of one problem, remembers them and counts its multiply-adds in `work`."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.logistic = problem.logistic
-        self.work = 0.0
-        mean = float(problem.y.mean())
-        if problem.logistic:
-            self.X, self.y, self.offset = problem.X, problem.y, 0.0
-            self.null_intercept = float(np.log(mean / (1 - mean)))
-            self.null_deviance = -2 * problem.rows * (mean * self.null_intercept + np.log1p(-mean))
-            self.least_deviance = 0.0
-        else:
-            gram = None if problem.wide else problem.gram
-            self.X, self.y = compress_rows(problem.X, problem.y - mean, gram)
-            self.offset, self.null_intercept = mean, 0.0
-            self.null_deviance = float(self.y @ self.y)
-            # Perfect fits differ only by rounding. A floor makes them tie, so the smallest wins.
-            self.least_deviance = 1e-20 * self.null_deviance + 1e-300
+        self.problem, self.family, self.work = problem, problem.family, 0.0
+        self.offset = self.family.offset(problem.y)
+        self.X, self.y, mean = problem.X, problem.y - self.offset, problem.y.mean() - self.offset
+        if self.family.quadratic:
+            self.X, self.y = compress_rows(self.X, self.y, None if problem.wide else problem.gram)
+        variance = self.y @ self.y / problem.rows - mean**2
+        self.null_intercept = float(self.family.link(mean))
+        self.null_deviance = float(self.family.null_deviance(problem.rows, mean, variance))
+        # Perfect fits of numbers differ only by rounding. A floor makes them tie, so the smallest wins.
+        self.least_deviance = (1e-20 * self.null_deviance + 1e-300) * self.family.quadratic
         self._separators = Separators(problem)
         self._every_row = np.ones(len(self.y), np.uint8)
         self._fits: dict[bytes, Fit] = {}
@@ -73,7 +67,7 @@ class Fitter:
 
     def separated(self, fit: Fit) -> bool:
         """Whether the fit classifies every row perfectly, so that it has no quadratic model."""
-        return self.logistic and fit.deviance == 0
+        return fit.deviance == 0
 
     def rows_used(self, separators: list[Separator]) -> np.ndarray:
         return self._separators.unsettled(separators) if separators else self._every_row
@@ -94,7 +88,7 @@ class Fitter:
             return self.limit(fit) @ X
         eta = np.empty(X.shape[1])
         kernels.linear_predictor(X, fit.columns, fit.beta, eta)
-        return eta if self.logistic else eta + self.offset
+        return eta + self.offset
 
     def least_squares(self, columns: np.ndarray) -> np.ndarray:
         """By an orthogonal factorisation, which avoids normal equations."""
@@ -141,11 +135,14 @@ class Fitter:
                 expansion.coefficients[columns[inside]],
                 near.deviance,
             )
-        start = start or (np.empty((*columns.shape, columns.shape[1])), betas, np.empty(0))
+        hessians, targets, weights = start or (
+            np.empty((*columns.shape, columns.shape[1])), betas, np.empty(0)
+        )  # fmt: skip
         converged = np.zeros(len(lanes), bool)
         self.work += 2e5 * len(lanes) + kernels.maximise_likelihood(
-            self.X, self.y, used, self.logistic, columns, sizes, *start, betas, deviances, converged
-        )
+            self.X, self.y, used, self.family.has_classes, columns, sizes,
+            hessians, targets, weights, betas, deviances, converged,
+        )  # fmt: skip
         for index, (terms, own) in enumerate(lanes):
             beta, deviance, separators = betas[index, : len(own)], deviances[index], held[index]
             if not converged[index]:
@@ -160,10 +157,10 @@ class Fitter:
         self, columns: np.ndarray, beta: np.ndarray, separators: list[Separator]
     ) -> tuple[np.ndarray, float, list[Separator]]:
         step_work = 4e6 + len(columns) ** 2 * (2.0 * len(self.y) + 100 * len(columns))
-        if not self.logistic:
+        if self.family.quadratic:
             beta = self.least_squares(columns)
             self.work += step_work
-            return beta, float(np.square(self.y - beta @ self.X[columns]).sum()), []
+            return beta, self.family.deviance(self.y, beta @ self.X[columns]), []
         rows = self.rows_used(separators).nonzero()[0]
         found = careful_fit(self.X[np.ix_(columns, rows)] * self.problem.signs[rows], beta)
         self.work += (found.steps + 3) * step_work

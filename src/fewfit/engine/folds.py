@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# glmnet clips held-out probabilities to [1e-5, 1 - 1e-5]; this is that limit in log-odds.
-CLIP = float(np.log((1 - 1e-5) / 1e-5))
-
 
 @dataclass(frozen=True, eq=False)
 class Folds:
@@ -25,17 +22,6 @@ class Folds:
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for fold in self.held_out():
             yield self.trains(fold, self.ids).nonzero()[0], (self.ids == fold).nonzero()[0]
-
-
-def held_out_deviance(eta: np.ndarray, y: np.ndarray, logistic: bool) -> np.ndarray:
-    """The deviance summed over the last axis. Overwrites `eta`."""
-    if not logistic:
-        eta -= y
-        return np.einsum("...i,...i->...", eta, eta)
-    eta *= 1 - 2 * y
-    np.exp(np.clip(eta, -CLIP, CLIP, out=eta), out=eta)
-    eta += 1
-    return 2 * np.log(eta, out=eta).sum(axis=-1)
 
 
 def summarise_folds(deviances: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fewfit.engine.criteria import TIE, log_p_value
+from fewfit.engine.criteria import TIE
 from fewfit.engine.fitting import Fit
 from fewfit.engine.scorer import Moves, Scorer
 
@@ -19,6 +19,11 @@ class Walk:
     log_p: list[float] = field(default_factory=list)
     tables: list[tuple[int, Moves]] = field(default_factory=list)
     stopped: str = ""
+    capped: bool = False
+
+    def stop(self, reason: str, capped: bool = False) -> "Walk":
+        self.stopped, self.capped = "the model reached the size cap" if capped else reason, capped
+        return self
 
     def take(self, term: int, fit: Fit) -> None:
         self.moved.append(int(term))
@@ -32,7 +37,7 @@ def _drop_redundant(scorer: Scorer, walk: Walk) -> bool:
         for term in scorer.removals(fit)[::-1]:
             terms = scorer.neighbour(fit, term)
             if problem.entangled[term] and len(problem.independent(terms)) == fit.size:
-                walk.take(term, scorer.fit(terms, fit))
+                walk.take(term, scorer.fitter.fit(terms, fit))
                 return True
     return False
 
@@ -55,23 +60,19 @@ def walk_by_criterion(
         moves = scorer.best_move(fit, terms, scorer.criterion, scorer.score(fit) - TIE, fit_all)
         walk.tables.append((len(walk.moved), moves))
         if moves.fit is None or moves.winner is None:
-            walk.stopped = "no move improves the criterion" if len(terms) else "no move is left"
-            if _capped(scorer, fit, add):
-                walk.stopped = "the model reached the size cap"
-            return walk
+            reason = "no move improves the criterion" if len(terms) else "no move is left"
+            return walk.stop(reason, _capped(scorer, fit, add))
         walk.take(terms[moves.winner], moves.fit)
 
 
 def _tested_move(scorer: Scorer, fit: Fit, removal: bool, level: float, fit_all: bool) -> Moves:
     """The term with the largest p above `level`, or the outsider with the smallest p below it."""
-    rows, logistic = scorer.problem.rows, scorer.logistic
+    rows, log_p_value = scorer.problem.rows, scorer.problem.family.log_p_value
 
     def key(deviances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         if removal:
-            return -log_p_value(
-                deviances, fit.deviance, fit.size - sizes, rows - fit.size, logistic
-            )
-        return log_p_value(fit.deviance, deviances, sizes - fit.size, rows - sizes, logistic)
+            return -log_p_value(deviances, fit.deviance, fit.size - sizes, rows - fit.size)
+        return log_p_value(fit.deviance, deviances, sizes - fit.size, rows - sizes)
 
     terms = scorer.removals(fit) if removal else scorer.additions(fit)
     return scorer.best_move(fit, terms, key, math.log(level) * (-1 if removal else 1), fit_all)
@@ -92,12 +93,9 @@ def walk_by_p_value(
             if moves.fit is not None:
                 break
         if moves.fit is None or moves.winner is None:
-            capped = _capped(scorer, fit, enter is not None)
-            walk.stopped = "the model reached the size cap" if capped else "no term passes its test"
-            return walk
+            return walk.stop("no term passes its test", _capped(scorer, fit, enter is not None))
         if moves.fit.terms.tobytes() in visited:
-            walk.stopped = "the next move would return to an earlier model"
-            return walk
+            return walk.stop("the next move would return to an earlier model")
         visited.add(moves.fit.terms.tobytes())
         walk.log_p.append(-abs(float(moves.keys[moves.winner])))
         walk.take(moves.terms[moves.winner], moves.fit)

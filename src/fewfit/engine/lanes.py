@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewfit.engine import kernels
-from fewfit.engine.logistic import sigmoid
+from fewfit.engine.families import Family
 from fewfit.engine.rank import row_blocks
 from fewfit.errors import ConvergenceError
 
@@ -12,15 +12,16 @@ CAREFUL_PASSES = 1500
 
 
 class Lanes:
-    """Several sets of rows, fitted together. `data` is X, y, each lane's rows, logistic, starts."""
+    """Several sets of rows, fitted together. `used` marks each lane's rows."""
 
     def __init__(
-        self, data: tuple[np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray],
+        self, X: np.ndarray, y: np.ndarray, used: np.ndarray, family: Family, starts: np.ndarray,
         l1: np.ndarray, l2: np.ndarray, tolerances: np.ndarray, wide: bool, careful: bool,
     ) -> None:  # fmt: skip
-        self._data, self._l1, self._l2 = data, l1, l2
+        self._X, self._y, self._used, self._family, self._starts = X, y, used, family, starts
+        self._l1, self._l2 = l1, l2
         self._tolerances, self._careful = tolerances, careful
-        count, width = len(l1), len(data[0])
+        count, width = len(l1), len(X)
         self._hessians = np.empty((count, 0, 0) if wide else (count, width, width))
         self._stale = np.ones(count, bool)
         self._points, self.slopes = np.zeros((2, count, width))
@@ -30,7 +31,8 @@ class Lanes:
         """Move `betas` from a guess to the optimum, or raise."""
         most_passes = most_passes or (CAREFUL_PASSES if self._careful else QUICK_PASSES)
         if kernels.solve_lanes(
-            *self._data, strength * self._l1, strength * self._l2, self._tolerances, self._careful,
+            self._X, self._y, self._used, self._family.has_classes, self._starts,
+            strength * self._l1, strength * self._l2, self._tolerances, self._careful,
             most_passes, self._hessians, self._stale, self._points, self.slopes, betas, self.deviances,
         ):  # fmt: skip
             raise ConvergenceError(f"The fit at the penalty {strength:.3g}")
@@ -41,15 +43,15 @@ class Lanes:
 
         A group's gradient may miss by a small share of its penalty, or of the terms that sum to it.
         """
-        X, y, used, logistic, starts = self._data
+        X, y, used, starts = self._X, self._y, self._used, self._starts
         firsts, widths = starts[:-1], np.diff(starts)
 
         def norms(values: np.ndarray) -> np.ndarray:
             return np.sqrt(np.add.reduceat(values**2, firsts))
 
-        residual = (y - (sigmoid(beta @ X) if logistic else beta @ X)) * used[0]
+        residual = self._family.residuals(y, beta @ X) * used[0]
         gradient = X @ residual
-        if logistic:
+        if not self._family.quadratic:
             parts = [np.abs(X[:, rows]) @ np.abs(residual[rows]) for rows in row_blocks(len(y))]
             terms = np.sum(parts, axis=0)
         else:

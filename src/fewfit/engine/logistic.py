@@ -14,5 +14,6 @@ def sigmoid(eta: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-np.maximum(eta, -700)))
 
 
-def unit_deviances(y: np.ndarray, eta: np.ndarray, logistic: bool) -> np.ndarray:
-    return 2 * np.logaddexp(0, (1 - 2 * y) * eta) if logistic else (y - eta) ** 2
+def margin_deviances(margins: np.ndarray) -> np.ndarray:
+    """Each row's deviance, from its log-odds of the class that it has."""
+    return 2 * np.logaddexp(0, -margins)

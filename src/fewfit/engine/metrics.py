@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Metrics = dict[str, float]
 
 
-def _ratio(top: float, bottom: float) -> float:
+def ratio(top: float, bottom: float) -> float:
     return top / bottom if bottom else math.nan
 
 
@@ -42,19 +43,24 @@ class Ranking:
 
     def auc(self) -> float:
         area = np.diff(self.fp) @ (self.tp[1:] + self.tp[:-1]) / 2
-        return _ratio(float(area), float(self.tp[-1] * self.fp[-1]))
+        return ratio(float(area), float(self.tp[-1] * self.fp[-1]))
+
+
+def f1_score(hits: ArrayLike, called: ArrayLike, events: ArrayLike) -> np.ndarray:
+    return np.multiply(2, hits) / np.maximum(np.add(called, events), 1)
 
 
 def rates_of_counts(tn: int, fp: int, fn: int, tp: int) -> Metrics:
     """`bcr` is the geometric mean of TPR and TNR."""
     rows = tn + fp + fn + tp
-    tpr, tnr = _ratio(tp, tp + fn), _ratio(tn, tn + fp)
+    tpr, tnr = ratio(tp, tp + fn), ratio(tn, tn + fp)
+    f1 = float(f1_score(tp, tp + fp, tp + fn)) if tp + fp + fn else math.nan
     chance = ((tp + fp) * (tp + fn) + (tn + fn) * (tn + fp)) / rows**2
     return {
         "tn": tn, "fp": fp, "fn": fn, "tp": tp,
-        "tpr": tpr, "precision": _ratio(tp, tp + fp), "tnr": tnr, "accuracy": (tp + tn) / rows,
-        "bcr": math.sqrt(tpr * tnr), "f1": _ratio(2 * tp, 2 * tp + fp + fn),
-        "kappa": _ratio((tp + tn) / rows - chance, 1 - chance),
+        "tpr": tpr, "precision": ratio(tp, tp + fp), "tnr": tnr, "accuracy": (tp + tn) / rows,
+        "bcr": math.sqrt(tpr * tnr), "f1": f1,
+        "kappa": ratio((tp + tn) / rows - chance, 1 - chance),
     }  # fmt: skip
 
 
@@ -70,21 +76,3 @@ def classify(y: np.ndarray, p: np.ndarray, cutoff: float = 0.5) -> Metrics:
 
 def row_log_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(np.where(y == 1, p, 1 - p), 1e-15))
-
-
-def measure(y: np.ndarray, predictions: np.ndarray, logistic: bool) -> Metrics:
-    """Every metric of the family."""
-    errors = y - predictions
-    squared = float(errors @ errors) / len(y)
-    if not logistic:
-        r2 = 1 - _ratio(squared, float(y.var()))
-        return {"rmse": math.sqrt(squared), "mae": float(np.abs(errors).mean()), "r2": r2}
-    ranking = Ranking.of(y, predictions)
-    fpr, tpr = ranking.rates()
-    return {
-        **classify(y, predictions),
-        "auc": ranking.auc(),
-        "log_loss": float(row_log_losses(y, predictions).mean()),
-        "brier": squared,
-        "ks": float(np.abs(tpr - fpr).max()),
-    }

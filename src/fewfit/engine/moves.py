@@ -79,7 +79,7 @@ class NewtonSteps:
     def bounds(self, chosen: np.ndarray) -> np.ndarray:
         """Lower bounds on the deviance after the `chosen` usable moves."""
         fitter, fit = self._fitter, self._fit
-        if not fitter.logistic:
+        if fitter.family.quadratic:
             changes = self.changes[chosen]
             return fit.deviance + changes - 1e-4 * np.abs(changes) - self._expansion.rounding_margin
         columns = np.empty((len(chosen), self._deltas.shape[1]), np.int64)

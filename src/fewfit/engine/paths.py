@@ -20,7 +20,7 @@ import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.fitting import Fitter
-from fewfit.engine.folds import Folds, held_out_deviance
+from fewfit.engine.folds import Folds
 from fewfit.engine.lanes import Lanes
 from fewfit.engine.problem import Problem
 from fewfit.engine.rank import compress_rows
@@ -55,17 +55,17 @@ class PathSolver:
         self._problem, self._alpha = problem, alpha
         self._starts = np.append(0, problem.starts)
         self._X, self._rotations = _orthonormalise_groups(problem)
-        self._offset = 0.0 if problem.logistic else float(problem.y.mean())
+        self._offset = problem.family.offset(problem.y)
         self._y = problem.y - self._offset
         self._folds = folds or Folds(np.zeros(problem.rows, np.int64), chained=True)
         self._ids = self._folds.ids
         self._wide = problem.wide or len(problem.X) > MOST_GRAM_COLUMNS
-        if not problem.logistic and not self._wide:
+        if problem.family.quadratic and not self._wide:
             self._compress_folds()
         masks = [self._folds.trains(fold, self._ids) for fold in self._folds.held_out()]
         self._used = np.array([np.ones(len(self._y), bool), *masks]).view(np.uint8)
         self._scale_penalties()
-        if problem.logistic and problem.forced.any():
+        if problem.forced_may_separate:
             self._fit_forced_terms()
         if self._wide:
             self._pad_rows()
@@ -111,13 +111,10 @@ class PathSolver:
         self._l1 = np.where(constant, 1e100, counts[:, None] * factors * np.sqrt(spreads * widths))
         self._l2 = np.where(constant, 1e100, counts[:, None] * factors * spreads)
         self._null_betas = np.zeros((len(self._used), len(X)))
-        self._null_betas[:, 0] = means[-1]
-        if problem.logistic:
-            share = np.clip(means[-1], 1e-9, 1 - 1e-9)
-            self._null_betas[:, 0] = np.log(share / (1 - share))
-            self._null = -2 * counts * (share * self._null_betas[:, 0] + np.log1p(-share))
-        else:
-            self._null = counts * np.maximum(variances[-1], 1e-20 * variances[-1, 0])
+        self._null_betas[:, 0] = problem.family.link(means[-1])
+        spreads = np.maximum(variances[-1], 1e-20 * variances[-1, 0])
+        self._null = problem.family.null_deviance(counts, means[-1], spreads)
+        if problem.family.quadratic:
             self._l2 /= np.sqrt(self._null / counts)[:, None]
 
     def _fit_forced_terms(self) -> None:
@@ -136,7 +133,7 @@ class PathSolver:
         """Follow `lambdas`, or glmnet's grid until it stops; end before a model outgrows `cap`."""
         problem = self._problem
         # A wild cell in an unpenalised column hides large gains behind tiny ones.
-        doubtful = problem.logistic and problem.wild is not None and problem.forced.any()
+        doubtful = problem.forced_may_separate and problem.wild is not None
         if not doubtful:
             with suppress(ConvergenceError):
                 return self._follow_in_teams(lambdas, cap, careful=False)
@@ -158,7 +155,7 @@ class PathSolver:
 
     def _lanes(self, team: np.ndarray, careful: bool, tolerances: np.ndarray) -> Lanes:
         return Lanes(
-            (self._X, self._y, self._used[team], self._problem.logistic, self._starts),
+            self._X, self._y, self._used[team], self._problem.family, self._starts,
             self._l1[team] * self._alpha, self._l2[team] * (1 - self._alpha),
             tolerances * self._null[team], self._wide, careful,
         )  # fmt: skip
@@ -188,7 +185,7 @@ class PathSolver:
             steps.append(betas)
             explained.append(1 - lanes.deviances[0] / self._null[0])
             if given is None and len(steps) >= 5:
-                least_gain = 1e-5 * (1 if problem.logistic else explained[-1])
+                least_gain = 1e-5 * (explained[-1] if problem.family.quadratic else 1)
                 if explained[-1] > 0.999 or explained[-1] - explained[-2] < least_gain:
                     break
         if not careful:
@@ -233,7 +230,7 @@ class PathSolver:
             for start in range(0, len(rows), 1024):
                 own = rows[start : start + 1024]
                 eta = betas @ self._X.take(own, axis=1)
-                deviances[lane] += held_out_deviance(eta, self._y[own], self._problem.logistic)
+                deviances[lane] += self._problem.family.held_out_deviance(self._y[own], eta)
         return deviances
 
 

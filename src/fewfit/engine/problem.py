@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fewfit.engine.families import Family
 from fewfit.engine.rank import (
     Repeats,
     exact_repeats,
@@ -23,7 +24,7 @@ class Problem:
 
     X: np.ndarray
     y: np.ndarray
-    logistic: bool
+    family: Family
     starts: np.ndarray
     forced: np.ndarray
     wild: np.ndarray | None = None
@@ -48,6 +49,11 @@ class Problem:
             return len(self.X)
         free = max(self.rows // 10, min(5, self.rows // 3))
         return min(1 + int(self.widths[self.forced].sum()) + free, self.rows - 1)
+
+    @property
+    def forced_may_separate(self) -> bool:
+        """No penalty holds forced terms back."""
+        return self.family.has_classes and bool(self.forced.any())
 
     @cached_property
     def events(self) -> np.ndarray:

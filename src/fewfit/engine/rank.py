@@ -1,6 +1,7 @@
 """Which columns repeat others, and how to replace many rows by a few."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,11 @@ def triangle(gram: np.ndarray, blocks: Callable[[], Iterable[np.ndarray]]) -> np
     for block in blocks():
         upper = np.linalg.qr(np.vstack([upper, block.T]), mode="r")
     return np.pad(upper, ((0, len(gram) - len(upper)), (0, 0))).T
+
+
+def triangle_of_blocks(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
+    """For rows that are never all in memory."""
+    return triangle(reduce(np.add, (block @ block.T for block in blocks())), blocks)
 
 
 def triangle_of(X: np.ndarray, gram: np.ndarray | None = None) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.engine.criteria import TIE, Criterion
+from fewfit.engine.criteria import TIE, AdjustedR2, Cp, Criterion
 from fewfit.engine.fitting import Fit, Fitter
 from fewfit.engine.moves import NewtonSteps
 from fewfit.engine.problem import Problem
@@ -29,9 +29,9 @@ class Moves:
     fit: Fit | None = None
 
 
-class Scorer(Fitter):
+class Scorer:
     def __init__(self, problem: Problem, criterion: str = "aic", penalty: float | None = None):
-        super().__init__(problem)
+        self.problem, self.fitter = problem, Fitter(problem)
         if 1 + problem.widths[problem.forced].sum() >= problem.rows:
             raise NotApplicableError("The forced variables need more rows. Force fewer of them.")
         self.criterion = self.criterion_named(criterion, penalty)
@@ -39,22 +39,23 @@ class Scorer(Fitter):
         self._floors_from: Fit | None = None
 
     def criterion_named(self, name: str, penalty: float | None = None) -> Criterion:
-        if self.logistic and name in ("cp", "adj_r2"):
+        family, rows = self.problem.family, self.problem.rows
+        if penalty is not None:
+            return Criterion(name, family, rows, penalty)
+        if name not in family.criteria:
             raise NotApplicableError(f"'{name}' is for linear models. Use aic or bic.")
-        rows = self.problem.rows
-        variance = self.null_deviance / (rows - 1)
         if name == "cp":
             full = self.full_fit()
-            variance = full.deviance / (rows - full.size)
-        if penalty is None:
-            penalty = {"bic": math.log(rows), "adj_r2": 0.0}.get(name, 2.0)
-        return Criterion(name, self.logistic, rows, penalty, variance)
+            return Cp(name, family, rows, 2.0, full.deviance / (rows - full.size))
+        if name == "adj_r2":
+            return AdjustedR2(name, family, rows, 0.0, self.fitter.null_deviance / (rows - 1))
+        return Criterion(name, family, rows, math.log(rows) if name == "bic" else 2.0)
 
     def score(self, fit: Fit) -> float:
         return float(self.criterion(fit.deviance, fit.size))
 
     def smallest_fit(self) -> Fit:
-        return self.fit(self.problem.forced)
+        return self.fitter.fit(self.problem.forced)
 
     def full_fit(self) -> Fit:
         problem = self.problem
@@ -63,7 +64,7 @@ class Scorer(Fitter):
                 f"It needs the full model, whose {len(problem.X):,} coefficients cannot be fitted "
                 f"on {problem.rows:,} rows. Use forward, ga or a penalised method."
             )
-        return self.fit(np.ones(problem.term_count, bool))
+        return self.fitter.fit(np.ones(problem.term_count, bool))
 
     def neighbour(self, fit: Fit, term: int) -> np.ndarray:
         terms = fit.terms.copy()
@@ -92,7 +93,9 @@ class Scorer(Fitter):
         deviances = self._inherited_floors(fit)[terms]
         deviances[:split] = np.maximum(deviances[:split], fit.deviance)
         parts = [(0, split, True), (split, len(terms), False)]
-        steps = [(a, b, NewtonSteps(self, fit, terms[a:b], out)) for a, b, out in parts if b > a]
+        steps = [
+            (a, b, NewtonSteps(self.fitter, fit, terms[a:b], out)) for a, b, out in parts if b > a
+        ]
         estimates, usable = np.full(len(terms), fit.deviance), np.empty(len(terms), bool)
         for first, stop, step in steps:
             estimates[first:stop] += step.changes
@@ -113,7 +116,7 @@ class Scorer(Fitter):
                 at = first + chosen
                 deviances[at] = np.maximum(deviances[at], step.bounds(chosen))
         moves.keys = key(deviances, sizes)
-        batch = 1 if self.separated(fit) else 4
+        batch = 1 if self.fitter.separated(fit) else 4
         while len(waiting := _contenders(moves, limit).nonzero()[0]):
             likeliest = waiting[guesses[waiting].argsort(kind="stable")[:batch]]
             self._try(fit, moves, likeliest, key, limit)
@@ -122,7 +125,9 @@ class Scorer(Fitter):
         return moves
 
     def _try(self, fit: Fit, moves: Moves, chosen: np.ndarray, key: MoveKey, limit: float) -> None:
-        fits = self.fit_many([self.neighbour(fit, term) for term in moves.terms[chosen]], fit)
+        fits = self.fitter.fit_many(
+            [self.neighbour(fit, term) for term in moves.terms[chosen]], fit
+        )
         moves.deviances[chosen] = [each.deviance for each in fits]
         moves.sizes[chosen] = [each.size for each in fits]
         moves.fitted[chosen] = True
@@ -130,7 +135,7 @@ class Scorer(Fitter):
         known = np.where(moves.fitted & (moves.keys < limit), moves.keys, np.inf)
         if len(known) and (lowest := known.min()) < np.inf:
             moves.winner = int((known <= lowest + TIE).argmax())
-            moves.fit = self.fit(self.neighbour(fit, moves.terms[moves.winner]))
+            moves.fit = self.fitter.fit(self.neighbour(fit, moves.terms[moves.winner]))
 
     def _inherited_floors(self, fit: Fit) -> np.ndarray:
         """Deviance only rises as terms leave, so a larger model's bounds on its moves still hold."""

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from fewfit.errors import FewfitError, suggestion
-from fewfit.methods._common import MethodOptions
+from fewfit.methods._options import MethodOptions
 from fewfit.settings import validated
 
 KINDS = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]

@@ -10,7 +10,8 @@ from fewfit.design.matrix import Design
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.errors import NotApplicableError
 from fewfit.labels import distinct_names
-from fewfit.methods._common import CriterionOptions, estimate, model_of
+from fewfit.methods._options import CriterionOptions
+from fewfit.methods._refit import model_of, refit
 from fewfit.methods._steps import evidence
 from fewfit.model.projections import Projection
 from fewfit.model.selection import Selection
@@ -56,11 +57,11 @@ def select_components(
     passed = design.encoding.only(problem.forced)
     labels = [f"{prefix}{index + 1}" for index in range(len(scores))]
     fit = walk.fits[-1]
-    found = estimate(scorer, fit, [*passed.names, *labels])
+    found = refit(scorer.fitter, fit, [*passed.names, *labels])
     kept = fit.terms[forced.term_count :].nonzero()[0]
     chosen = [labels[index] for index in kept]
     if chosen:
-        features = distinct_names([*passed.column_names(design.dataset.schema.logged), *chosen])
+        features = distinct_names([*passed.column_names, *chosen])
         every_term = replace(found, terms=np.ones(problem.term_count, bool))
         model = model_of(design, every_term, features=features, projection=projection_of(kept))
     else:
@@ -74,5 +75,5 @@ def select_components(
         score,
         details,
         search["tables"] | tables,
-        list(found.warnings),
+        list(found.notices),
     )

@@ -15,4 +15,4 @@ def run_method(
     """`resample` is 0 for all training rows. Methods get the same inner folds from the same seed."""
     kind = options.kind if design.terms else "full"
     found = module_of(kind).select(design, options, np.random.default_rng([seed, 2, resample]))
-    return replace(found, model=replace(found.model, method=name))
+    return replace(found, fitted=replace(found.fitted, method=name))

@@ -6,7 +6,8 @@ import numpy as np
 
 from fewfit.engine.greedy import Walk
 from fewfit.engine.scorer import Scorer
-from fewfit.files import Table
+from fewfit.notices import Code, Notice
+from fewfit.tabular import Table
 
 
 def evidence(scorer: Scorer, walk: Walk, names: list[str]) -> dict[str, Any]:
@@ -42,8 +43,8 @@ def evidence(scorer: Scorer, walk: Walk, names: list[str]) -> dict[str, Any]:
         "value": np.where(fitted, "fitted", "bound"),
     }
     return {
-        "details": {"stopped": walk.stopped, "fits": scorer.fitted_count},
+        "details": {"stopped": walk.stopped, "fits": scorer.fitter.fitted_count},
         "tables": {"steps": steps, "candidates": candidates},
-        "warnings": ["The search stopped at the size cap for wide tables."]
-        * ("cap" in walk.stopped),
+        "notices": [Notice(Code.SIZE_CAP, "The search stopped at the size cap for wide tables.")]
+        * walk.capped,
     }

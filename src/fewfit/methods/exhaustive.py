@@ -12,9 +12,11 @@ from fewfit.engine.branch_bound import Leaders, quick_incumbent, search_subsets
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.scorer import Scorer
-from fewfit.files import Table, table_of
-from fewfit.methods._common import CriterionOptions, names_of, selection_of
+from fewfit.methods._options import CriterionOptions
+from fewfit.methods._refit import names_of, selection_of
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
+from fewfit.tabular import Table, table_of
 
 BILLION = 1e9
 
@@ -34,15 +36,13 @@ class Options(CriterionOptions):
 def _search(scorer: Scorer, leaders: Leaders, known: list[Fit], budget: float) -> float:
     for fit in known:
         leaders.offer(fit)
-    unexplored = search_subsets(scorer, leaders, scorer.work + budget * BILLION)
+    unexplored = search_subsets(scorer, leaders, scorer.fitter.work + budget * BILLION)
     known += [*leaders.top, *leaders.by_size.values()]
     return unexplored
 
 
 def _table(scorer: Scorer, fits: Iterable[Fit], names: list[str]) -> Table:
-    problem = scorer.problem
-    kinds = ("aic", "bic") if problem.logistic else ("aic", "bic", "cp", "adj_r2")
-    criteria = [scorer.criterion_named(kind) for kind in kinds]
+    criteria = [scorer.criterion_named(name) for name in scorer.problem.family.criteria]
     return table_of([
         {
             "parameters": fit.size,
@@ -64,7 +64,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
             known.append(walk_by_criterion(scorer, start, add=True, remove=True).fits[-1])
             leaders.offer(known[-1])
     details: dict[str, Any] = {}
-    tables, notes = {}, []
+    tables, notices = {}, []
     if options.top:
         sizes, ranked = (
             Leaders(scorer, 1, by_size=True),
@@ -82,18 +82,17 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
             scorer, (sizes.by_size[size] for size in sorted(sizes.by_size)), design.terms
         )
         if not all(details.values()):
-            notes.append("ranking_budget ran out, so the ranked lists show the best subsets found.")
+            text = "ranking_budget ran out, so the ranked lists show the best subsets found."
+            notices.append(Notice(Code.PARTIAL_SEARCH, text))
         bound = math.inf if any(details.values()) else bound
 
     best, shown = leaders.top[0], scorer.criterion.shown
     score = scorer.score(best)
     gap = float(abs(shown(score) - shown(min(bound, score))))
-    details |= {"proven": bound >= score, "gap": gap, "fits": scorer.fitted_count}
+    details |= {"proven": bound >= score, "gap": gap, "fits": scorer.fitter.fitted_count}
     unproven = (
         "The best subset is unproven: the work budget ran out, and another subset may be up to "
         f"{gap:.3g} better in {scorer.criterion.name}. Raise budget to search further."
     )
-    warnings = [] if details["proven"] else [unproven]
-    return selection_of(
-        design, scorer, best, details=details, tables=tables, warnings=warnings, notes=notes
-    )
+    notices += [] if details["proven"] else [Notice(Code.UNPROVEN, unproven)]
+    return selection_of(design, scorer, best, details=details, tables=tables, notices=notices)

@@ -4,7 +4,8 @@ import numpy as np
 
 from fewfit.design.matrix import Design
 from fewfit.engine.scorer import Scorer
-from fewfit.methods._common import MethodOptions, selection_of
+from fewfit.methods._options import MethodOptions
+from fewfit.methods._refit import selection_of
 from fewfit.model.selection import Selection
 
 

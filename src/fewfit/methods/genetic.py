@@ -11,13 +11,15 @@ from pydantic import Field, model_validator
 
 from fewfit.design.matrix import Design
 from fewfit.engine.fitting import Fit, Fitter
-from fewfit.engine.folds import Folds, held_out_deviance
-from fewfit.engine.metrics import Ranking
+from fewfit.engine.folds import Folds
+from fewfit.engine.metrics import Ranking, f1_score
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.errors import NotApplicableError
-from fewfit.methods._common import MOST_INNER_FOLDS, FoldIds, MethodOptions, selection_of
+from fewfit.methods._options import MOST_INNER_FOLDS, FoldIds, MethodOptions
+from fewfit.methods._refit import selection_of
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
 
 # A new anchor costs a Hessian, which pays once the best subset's AIC has moved this far.
 ANCHOR_GAIN = 20
@@ -58,7 +60,7 @@ class Judge:
     """Gives each subset a loss: its fitness, with the sign that makes lower better."""
 
     def __init__(self, problem: Problem, fitness: str, folds: Folds | None) -> None:
-        if fitness in ("f1", "auc") and not problem.logistic:
+        if fitness in ("f1", "auc") and not problem.family.has_classes:
             raise NotApplicableError(
                 f"The fitness '{fitness}' is for logistic models. Use aic or adj_r2."
             )
@@ -72,7 +74,7 @@ class Judge:
 
     @property
     def work(self) -> float:
-        return self.scorer.work + sum(fitter.work for fitter, _ in self._folds)
+        return self.scorer.fitter.work + sum(fitter.work for fitter, _ in self._folds)
 
     @property
     def subsets_tried(self) -> int:
@@ -93,11 +95,11 @@ class Judge:
             for fitter, rest in self._folds:
                 fits = fitter.fit_many(subsets, fitter.fit(subsets[0]))
                 total += [
-                    held_out_deviance(fitter.predictor(fit, rest.X), rest.y, rest.logistic)
+                    rest.family.held_out_deviance(rest.y, fitter.predictor(fit, rest.X))
                     for fit in fits
                 ]
             return total / sum(rest.rows for _, rest in self._folds)
-        fits = scorer.fit_many(subsets, self._anchor)
+        fits = scorer.fitter.fit_many(subsets, self._anchor)
         scores = scorer.criterion(
             np.array([fit.deviance for fit in fits]), np.array([fit.size for fit in fits])
         )
@@ -108,13 +110,13 @@ class Judge:
         return self.sign * scorer.criterion.shown(scores)
 
     def _training_metric(self, fit: Fit, problem: Problem) -> float:
-        eta = self.scorer.predictor(fit, problem.X)
-        self.scorer.work += problem.rows * (fit.size if self._fitness == "f1" else 500)
+        eta = self.scorer.fitter.predictor(fit, problem.X)
+        self.scorer.fitter.work += problem.rows * (fit.size if self._fitness == "f1" else 500)
         if self._fitness == "auc":
             return Ranking.of(problem.y, eta).auc()
         called = eta >= 0
         hits = np.count_nonzero(called & problem.events)
-        return 2 * hits / (np.count_nonzero(called) + np.count_nonzero(problem.events))
+        return float(f1_score(hits, np.count_nonzero(called), np.count_nonzero(problem.events)))
 
 
 def _parents(losses: np.ndarray, count: int, scheme: str, rng: np.random.Generator) -> np.ndarray:
@@ -163,7 +165,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         problem.X
     )
     best, best_key, best_generation = problem.forced, (np.inf, 0), 0
-    history, stopped = [], "it reached the last generation"
+    history, notices, stopped = [], [], "it reached the last generation"
     for generation in range(1, options.generations + 1):
         _repair(population, problem, rng)
         # Ties go to fewer terms.
@@ -178,6 +180,8 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
             break
         if judge.work > options.budget * 1e9 and generation < options.generations:
             stopped = "the work budget ran out"
+            text = f"The work budget stopped the search after {generation} generations."
+            notices.append(Notice(Code.BUDGET, f"{text} Raise budget to go on."))
             break
         population = _breed(population, losses, options, rng)
 
@@ -186,10 +190,9 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         "generation": np.arange(1, len(history) + 1), "best": judge.sign * bests, "mean": judge.sign * means,
         "terms": term_counts.astype(int), "subsets_tried": tried.astype(int),
     }  # fmt: skip
-    cut_short = f"The work budget stopped the search after {len(history)} generations. Raise budget to go on."
     return selection_of(
-        design, judge.scorer, judge.scorer.fit(best),
+        design, judge.scorer, judge.scorer.fitter.fit(best),
         criterion=options.fitness, score=float(judge.sign * best_key[0]),
         details={"stopped": stopped, "best_generation": best_generation, "fits": judge.subsets_tried},
-        tables={"generations": generations}, warnings=[cut_short] * ("budget" in stopped),
+        tables={"generations": generations}, notices=notices,
     )  # fmt: skip

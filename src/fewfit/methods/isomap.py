@@ -10,15 +10,16 @@ from pydantic import Field
 from fewfit.data.dataset import spread_rows
 from fewfit.design.matrix import Design
 from fewfit.errors import NotApplicableError
-from fewfit.methods._common import CriterionOptions
 from fewfit.methods._components import (
     most_components,
     select_components,
     split_columns,
     with_fixed_signs,
 )
+from fewfit.methods._options import CriterionOptions
 from fewfit.model.projections import Embedding, shortest_paths
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
 
 ROWS_DRAWN = 600
 
@@ -86,7 +87,6 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     found = select_components(design, options, scores, "Iso", embedding, {"embedding": picture})
     found.details["rows_learned_from"] = len(points)
     if rows > options.max_rows:
-        found.notes.append(
-            f"The embedding is learned from {options.max_rows:,} of {rows:,} rows (max_rows)."
-        )
+        text = f"The embedding is learned from {options.max_rows:,} of {rows:,} rows (max_rows)."
+        found.notices.append(Notice(Code.PARTIAL_SEARCH, text))
     return found

@@ -7,15 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from fewfit.design.matrix import Design
-from fewfit.methods._common import CriterionOptions
 from fewfit.methods._components import (
     most_components,
     select_components,
     split_columns,
     with_fixed_signs,
 )
+from fewfit.methods._options import CriterionOptions
 from fewfit.model.projections import Rotation
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
 
 LOADINGS_KEPT = 30
 
@@ -46,9 +47,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     cumulative = squares.cumsum() / squares.sum()
     wanted = options.components or max(2, int((cumulative <= options.variance).sum()) + 1)
     axes = with_fixed_signs(axes[: min(wanted, most_components(design))])
-    names = np.delete(
-        np.array(design.encoding.column_names(design.dataset.schema.logged), object), passed
-    )
+    names = np.delete(np.array(design.encoding.column_names, object), passed)
     tables = {
         "scree": {
             "component": np.arange(1, len(squares) + 1),
@@ -70,7 +69,10 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         tables,
     )
     if len(axes) < min(wanted, len(squares)):
-        found.warnings.append(
-            f"The size cap for wide tables allows {len(axes)} of {wanted} components."
+        found.notices.append(
+            Notice(
+                Code.SIZE_CAP,
+                f"The size cap for wide tables allows {len(axes)} of {wanted} components.",
+            )
         )
     return found

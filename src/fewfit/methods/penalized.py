@@ -9,22 +9,17 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from fewfit.design.encoding import INTERCEPT
 from fewfit.design.matrix import Design
 from fewfit.engine.firth import firth
 from fewfit.engine.fitting import Fitter
-from fewfit.engine.folds import Folds, held_out_deviance, summarise_folds
+from fewfit.engine.folds import Folds, summarise_folds
 from fewfit.engine.paths import Path, PathSolver
 from fewfit.engine.problem import Problem
-from fewfit.methods._common import (
-    MOST_INNER_FOLDS,
-    Estimate,
-    FoldIds,
-    MethodOptions,
-    estimate,
-    model_of,
-    separation_of,
-)
+from fewfit.methods._options import MOST_INNER_FOLDS, FoldIds, MethodOptions
+from fewfit.methods._refit import Refit, model_of, refit, separation_of
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
 
 
 class Options(MethodOptions):
@@ -61,20 +56,20 @@ def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray
         for some in np.array_split(order, 1 + len(order) // 6):
             for index, near in zip(some, fitter.fit_many(list(subsets[some]), near), strict=True):  # noqa: B020
                 eta = fitter.predictor(near, held_out.X)
-                losses[index] = held_out_deviance(eta, held_out.y, problem.logistic)
+                losses[index] = problem.family.held_out_deviance(held_out.y, eta)
         deviances[lane] = losses[position]
     return deviances
 
 
-def _estimate(design: Design, solver: PathSolver, path: Path, step: int, at_top: bool) -> Estimate:
+def _estimate(design: Design, solver: PathSolver, path: Path, step: int, at_top: bool) -> Refit:
     """The model at one penalty. No penalty holds back forced variables that separate the classes."""
     problem, beta = design.problem, path.betas[0, step]
     separation = None
-    if problem.logistic and problem.forced.any():
+    if problem.forced_may_separate:
         fitter = Fitter(problem)
         forced = fitter.fit(problem.forced)
         if fitter.separated(forced):
-            return estimate(fitter, forced, design.terms)
+            return refit(fitter, forced, design.terms)
         separation = separation_of(fitter, forced, design.terms)
     beta = solver.polish(float(path.lambdas[step]), beta)
     unpenalised = problem.column_mask(problem.forced)
@@ -84,9 +79,10 @@ def _estimate(design: Design, solver: PathSolver, path: Path, step: int, at_top:
     if separation:
         beta *= ~unpenalised
         beta[forced.columns] = firth(problem, forced, offset=beta @ problem.X)
-        warnings.append(f"{separation}: the forced variables are refitted by Firth's method.")
+        text = f"{separation}: the forced variables are refitted by Firth's method."
+        warnings.append(Notice(Code.SEPARATION, text))
     terms = _subsets(problem, beta)
-    return Estimate(terms, beta[problem.column_mask(terms)], "penalised", (), tuple(warnings))
+    return Refit(terms, beta[problem.column_mask(terms)], "penalised", (), tuple(warnings))
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
@@ -111,7 +107,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     found = _estimate(design, solver, path, chosen, at_top)
     if options.relax:
         fitter = Fitter(problem)
-        found = estimate(fitter, fitter.fit(found.terms), design.terms)
+        found = refit(fitter, fitter.fit(found.terms), design.terms)
     details: dict[str, Any] = {
         "lambda": float(path.lambdas[chosen]),
         "lambda_min": float(path.lambdas[least]),
@@ -120,9 +116,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     }
     sizes = _subsets(problem, path.betas[0]).sum(axis=1)
     entered = path.betas[0].any(axis=0)
-    names = np.array(
-        ["(Intercept)", *design.encoding.column_names(design.dataset.schema.logged)], object
-    )
+    names = np.array([INTERCEPT, *design.encoding.column_names], object)
     tables = {
         "path": {
             "lambda": path.lambdas,
@@ -142,5 +136,5 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         float(loss[chosen]),
         details,
         tables,
-        list(found.warnings),
+        list(found.notices),
     )

@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 from fewfit.design.matrix import Design
 from fewfit.engine.greedy import Walk, walk_by_criterion, walk_by_p_value
 from fewfit.engine.scorer import Scorer
-from fewfit.methods._common import CriterionName, CriterionOptions, selection_of
+from fewfit.methods._options import CriterionName, CriterionOptions
+from fewfit.methods._refit import selection_of
 from fewfit.methods._steps import evidence
 from fewfit.model.selection import Selection
 

@@ -1,26 +1,21 @@
-"""A fitted model: it predicts from a raw frame, and is saved as versioned JSON."""
+"""A fitted model. It predicts from a raw frame."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fewfit.data.dataset import Dataset, Schema, Target
-from fewfit.design.encoding import Encoding, Variable
-from fewfit.engine.logistic import sigmoid
-from fewfit.errors import FewfitError
-from fewfit.files import read_json, write_text
-from fewfit.model.projections import PROJECTIONS, Projection, Rotation
+from fewfit.design.encoding import Encoding, Units
+from fewfit.engine.families import Family
+from fewfit.model.profile import Profile
+from fewfit.model.projections import Projection, Rotation
 
 if TYPE_CHECKING:
     import pandas as pd
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +37,20 @@ class Model:
     aliased: tuple[int, ...] = ()
     projection: Projection | None = None
     cutoff: float = 0.5
+    profile: Profile | None = None
+
+    @property
+    def family(self) -> Family:
+        return self.target.family
 
     @property
     def terms(self) -> list[str]:
-        """The variables that the model reads."""
         return self.encoding.names
+
+    @property
+    def variables(self) -> list[str]:
+        """The columns that it reads."""
+        return self.schema.names
 
     @property
     def size(self) -> int:
@@ -80,13 +84,25 @@ class Model:
         )
 
     @cached_property
+    def feature_units(self) -> Units:
+        """Components keep their own units."""
+        units = self.encoding.units
+        if self.projection is None:
+            return units
+        passed = self.projection.passed
+        others = np.zeros(len(self.features) - len(passed))
+        return Units(
+            np.append(units.centers[passed], others), np.append(units.scales[passed], others + 1)
+        )
+
+    @cached_property
     def column_weights(self) -> np.ndarray | None:
         """The model as weights on the standardised columns, unless it is not linear in them."""
         if self.projection is None:
             return self.coefficients
         if not isinstance(self.projection, Rotation):
             return None
-        passed, width = self.projection.passed, len(self.encoding.scales)
+        passed, width = self.projection.passed, len(self.encoding.units.scales)
         weights = np.zeros(width)
         weights[passed] = self.coefficients[: len(passed)]
         if self.projection.loadings:
@@ -109,85 +125,13 @@ class Model:
         return eta
 
     def predict_rows(self, dataset: Dataset, rows: np.ndarray | None = None) -> np.ndarray:
-        eta = self.linear_predictor(dataset, rows)
-        return sigmoid(eta) if self.target.logistic else eta
-
-    def to_dict(self) -> dict[str, Any]:
-        projection = self.projection
-        return {
-            "format_version": FORMAT_VERSION,
-            "method": self.method,
-            "family": "logistic" if self.target.logistic else "linear",
-            "target": asdict(self.target),
-            "cutoff": self.cutoff if self.target.logistic else None,
-            "estimation": self.estimation,
-            "intercept": self.intercept,
-            "features": self.features,
-            "coefficients": self.coefficients.tolist(),
-            "aliased": list(self.aliased),
-            "schema": vars(self.schema),
-            "encoding": [
-                {key: value for key, value in vars(variable).items() if value not in (None, [])}
-                for variable in self.encoding.variables
-            ],
-            "projection": projection
-            and {
-                "kind": projection.kind,
-                **{each.name: getattr(projection, each.name) for each in fields(projection)},
-            },
-        }
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Model":
-        projection = dict(saved["projection"] or {})
-        return cls(
-            saved["method"],
-            Target(**saved["target"]),
-            Schema(**saved["schema"]),
-            Encoding([Variable(**variable) for variable in saved["encoding"]]),
-            saved["features"],
-            float(saved["intercept"]),
-            np.array(saved["coefficients"], float),
-            saved["estimation"],
-            tuple(saved["aliased"]),
-            PROJECTIONS[projection.pop("kind")](**projection) if projection else None,
-            0.5 if saved["cutoff"] is None else float(saved["cutoff"]),
-        )
+        return self.family.mean(self.linear_predictor(dataset, rows))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as JSON, with one line per field and per encoded variable."""
-        lines = []
-        for key, value in self.to_dict().items():
-            text = json.dumps(value, ensure_ascii=False)
-            if key == "encoding" and value:
-                each = ",\n    ".join(
-                    json.dumps(variable, ensure_ascii=False) for variable in value
-                )
-                text = f"[\n    {each}\n  ]"
-            lines.append(f'  "{key}": {text}')
-        write_text(Path(path), "{\n" + ",\n".join(lines) + "\n}\n")
+        """Write the model as JSON, which `load_model` opens."""
+        from fewfit.model.storage import save_model
+
+        save_model(self, path)
 
     def __repr__(self) -> str:
         return f"Model({self.method}: {self.target} from {', '.join(self.terms) or 'the intercept alone'})"
-
-
-def load_model(path: str | PathLike[str]) -> Model:
-    """Open a model file, such as `results/models/recommended.json`.
-
-    >>> model = load_model("tests/fixtures/model_format_1.json")
-    >>> model.target.positive
-    'good'
-    """
-    try:
-        saved = read_json(Path(path))
-        if saved["format_version"] <= FORMAT_VERSION:
-            return Model.from_dict(saved)
-    except OSError as error:
-        raise FewfitError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError):
-        raise FewfitError(
-            f"{path} is not a fewfit model. Use a file from results/models."
-        ) from None
-    raise FewfitError(
-        f"{path} has model format {saved['format_version']}. Upgrade fewfit to read it."
-    )

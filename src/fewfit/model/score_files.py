@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fewfit.errors import FewfitError
-from fewfit.files import FORMULA, NUMBER, inert, replacing
+from fewfit.files import replacing
+from fewfit.tabular import FORMULA, NUMBER, inert
 
 
 def _inert_column(cells: pa.ChunkedArray) -> pa.ChunkedArray:

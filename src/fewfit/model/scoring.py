@@ -9,34 +9,30 @@ import pandas as pd
 
 from fewfit.data.columns import to_dataset, with_text_names
 from fewfit.data.dataset import Dataset
+from fewfit.design.terms import Levels
+from fewfit.design.terms.term import Doubt
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import find_columns, label_value, lookalikes, match_columns
+from fewfit.notices import Notice, notes_in
 from fewfit.reading.cells import blank, holds_numbers
 from fewfit.reading.headings import names_rows
 
 if TYPE_CHECKING:
     from fewfit.model.fitted import Model
 
-Doubts = Iterable[tuple[str, np.ndarray]]
 
-
-def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[str], Doubts]:
-    """The rows, notes on how they were read, and the doubts that only reading shows."""
+def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[Notice]]:
+    """The rows, and notices on how they were read."""
     frame, schema = with_text_names(frame), model.schema
     if frame.attrs.get("notation", {}).get("shown"):  # by columns that the model may not read
         frame = frame.copy(deep=False)
         frame.attrs["notation"]["shown"] = None
     dataset, notes = to_dataset(frame, schema, np.arange(1, len(frame) + 1), training=False)
-    variables, doubts = dict(zip(model.terms, model.encoding.variables, strict=True)), []
-    for name, own in match_columns(schema.categorical, frame.columns).items():
-        if holds_numbers(frame[own].dtype):
-            _refuse_lost_spellings(own, dataset.levels[name], variables[name].levels)
-    for name in schema.logged:
-        values = dataset.values[schema.names.index(name)]
-        rows = values == -np.inf
-        doubts.append((f"{name}: no logarithm, scored as the lowest training value", rows))
-        values[rows] = variables[name].range[0]
-    return dataset, notes, doubts
+    own = match_columns(schema.categorical, frame.columns)
+    for term in model.encoding.terms:
+        if isinstance(term, Levels) and holds_numbers(frame[own[term.name]].dtype):
+            _refuse_lost_spellings(own[term.name], dataset.levels[term.name], term.levels)
+    return dataset, notes
 
 
 def _refuse_lost_spellings(name: str, found: list[str], levels: list[str]) -> None:
@@ -51,17 +47,14 @@ def _refuse_lost_spellings(name: str, found: list[str], levels: list[str]) -> No
 
 def score(model: "Model", frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
     frame = with_text_names(frame)
-    dataset, notes, doubts = read_rows(model, frame)
+    dataset, notices = read_rows(model, frame)
     predictions = model.predict_rows(dataset)
     copied, numbered, about_ids = _copied_columns(model, frame, keep)
-    own: dict[str, object] = {}
-    if model.target.logistic:
+    own: dict[str, object] = {model.family.outputs[0]: predictions}
+    if model.family.has_classes:
         classes = pd.array([model.target.negative, model.target.positive], "str")
-        own["probability"] = predictions
         own["decision"] = classes.take((predictions >= model.cutoff).astype(int))
-    else:
-        own["prediction"] = predictions
-    flags = _flags(itertools.chain(doubts, model.encoding.flags(dataset)), len(frame))
+    flags = _flags(model.encoding.doubts(dataset), len(frame))
     own |= {} if flags is None else {"flags": flags}
 
     scores = frame[copied]
@@ -71,7 +64,7 @@ def score(model: "Model", frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFr
     scores = scores.assign(**own)
     if numbered:
         scores.insert(0, "row", dataset.row_numbers)
-    notes += [*model.encoding.respellings(dataset), *about_ids]
+    notes = [*notes_in([*notices, *model.encoding.notices_on(dataset)]), *about_ids]
     scores.attrs = {"notes": [*frame.attrs.get("notes", []), *notes]}
     return scores
 
@@ -84,7 +77,7 @@ def _copied_columns(
     wanted, notes = {*found.values(), *find_columns(keep, frame.columns, "--keep")}, []
     numbered = all(blank(frame[name]).any() for name in found.values())
     if absent := [f"'{name}'" for name in model.schema.identifiers if name not in found]:
-        wanted |= {name for name in frame if names_rows(name) and name not in model.terms}
+        wanted |= {name for name in frame if names_rows(name) and name not in model.variables}
         notes.append(
             f"The table lacks the identifier {listing(absent)}."
             + " Each score has the number of its row." * numbered
@@ -92,10 +85,11 @@ def _copied_columns(
     return [name for name in frame.columns if name in wanted], numbered, notes
 
 
-def _flags(doubts: Doubts, count: int) -> np.ndarray | None:
+def _flags(doubts: Iterable[Doubt], count: int) -> np.ndarray | None:
     flags = None
     for reason, rows in doubts:
-        if rows.any():
-            flags = np.full(count, "", object) if flags is None else flags
-            flags[rows] = [f"{earlier}; {reason}" if earlier else reason for earlier in flags[rows]]
+        flags = np.full(count, "", object) if flags is None else flags
+        flags[rows] = [
+            f"{earlier}; {reason.text}" if earlier else reason.text for earlier in flags[rows]
+        ]
     return flags

@@ -1,14 +1,17 @@
 """What a method returns: the chosen terms, their model and the evidence for the choice."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from fewfit.data.dataset import Dataset
+from fewfit.data.dataset import Dataset, spread_rows
 from fewfit.errors import FewfitError, suggestion
-from fewfit.files import Table
 from fewfit.model.fitted import Model
 from fewfit.model.inference import Inference
+from fewfit.model.profile import MOST_ROWS, Distribution, Profile, distributions
+from fewfit.notices import Notice, notes_in, warnings_in
+from fewfit.tabular import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,19 +24,36 @@ class Selection:
     `details` holds single facts, such as why a search stopped; `tables` holds its history.
     """
 
-    model: Model
+    fitted: Model
     criterion: str
     score: float
     details: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     train: Dataset | None = None
+
+    @cached_property
+    def model(self) -> Model:
+        """The fitted model, with the profile of its training rows if those are at hand."""
+        if self.train is None:
+            return self.fitted
+        rows = spread_rows(len(self.train), MOST_ROWS)
+        score = Distribution.of_numbers(self.fitted.predict_rows(self.train, rows))
+        variables = distributions(self.train, self.fitted.variables)
+        return replace(self.fitted, profile=Profile(len(self.train), variables, score))
+
+    @property
+    def warnings(self) -> list[str]:
+        return warnings_in(self.notices)
+
+    @property
+    def notes(self) -> list[str]:
+        return notes_in(self.notices)
 
     @property
     def terms(self) -> list[str]:
         """The names of the selected variables, in the table's order."""
-        return self.model.terms
+        return self.fitted.terms
 
     @property
     def coefficients(self) -> "pd.DataFrame":
@@ -41,7 +61,7 @@ class Selection:
         import pandas as pd
 
         assert self.train is not None
-        return pd.DataFrame(Inference(self.model, self.train).coefficients()).set_index("name")
+        return pd.DataFrame(Inference(self.fitted, self.train).coefficients()).set_index("name")
 
     def table(self, name: str) -> "pd.DataFrame":
         """One of `tables`, such as "steps", "candidates", "top", "generations" or "path"."""
@@ -49,14 +69,14 @@ class Selection:
 
         if name not in self.tables:
             raise FewfitError(
-                f"{self.model.method} has no table '{name}'. {suggestion(name, self.tables)}"
+                f"{self.fitted.method} has no table '{name}'. {suggestion(name, self.tables)}"
             )
         return pd.DataFrame(self.tables[name])
 
     def _headline(self) -> str:
         kept = ", ".join(self.terms) or "the intercept alone"
         score = f"{self.criterion} {self.score:.7g}"
-        return f"{self.model.method} ({score}): {self.model.target}, from {kept}"
+        return f"{self.fitted.method} ({score}): {self.fitted.target}, from {kept}"
 
     def __repr__(self) -> str:
         return "\n".join([self._headline(), *self.warnings, *self.notes])

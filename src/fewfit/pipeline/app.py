@@ -1,41 +1,53 @@
-"""What every Hydra script in `stages/` shares."""
+"""What every Hydra script in `stages/` shares. Import it first: it prepares the process for NumPy.
 
+Users' projects hold copies of those scripts, so what they call changes only with `PROJECT_FORMAT`.
+"""
+
+import sys
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
-from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
-from fewfit.pipeline.params import read_params
+from fewfit.pipeline.upgrade import require_current
 from fewfit.terminal import prepare_process, without_tracebacks
 
-Values = dict[str, Any]
+prepare_process()
+with without_tracebacks():
+    require_current(Path(sys.argv[0]).absolute().parent.parent)
+
+from fewfit.pipeline import work  # noqa: E402
+from fewfit.pipeline.params import read_params  # noqa: E402
+from fewfit.pipeline.presets import register_study  # noqa: E402
+from fewfit.study.config import StudyConfig, study_config  # noqa: E402
+from fewfit.study.workers import one_blas_thread  # noqa: E402
+
+__all__ = ["StudyConfig", "launch", "plain_values", "stage", "work"]
 
 
-def register_study(name: str, values: Values) -> None:
-    ConfigStore.instance().store(name, values, group="study", package="_global_")
+def plain_values(config: DictConfig) -> dict[str, Any]:
+    """Users' text is never interpolated."""
+    values: Any = OmegaConf.to_container(config)
+    return dict(values)
 
 
-def stage(function: Callable[[Values], None]) -> Callable[[DictConfig], None]:
-    """Hand the function Hydra's config as plain values. Users' text is never interpolated."""
+def stage(function: Callable[..., None]) -> Callable[[DictConfig], None]:
+    """Hand the function validated settings and, if the command names one, its method."""
 
     @wraps(function)
     def task(config: DictConfig) -> None:
-        values: Any = OmegaConf.to_container(config)
-        with without_tracebacks():
-            function(values)
+        values = plain_values(config)
+        method = values.pop("method")
+        with without_tracebacks(), one_blas_thread():
+            function(study_config(values), *[method] * (method is not None))
 
     return task
 
 
 def launch(main: Callable[[], None]) -> None:
-    """Run a Hydra app with `params.yaml` as its study. No stage sees a value that is not validated."""
-    from fewfit.study.config import study_config  # loads NumPy, so not before `prepare_process`
-
+    """Run a Hydra app with `params.yaml` as its study."""
     with without_tracebacks():
-        register_study("params", study_config(read_params()).model_dump())
+        register_study("params", study_config(read_params()))
         main()
-
-
-prepare_process()

@@ -1,6 +1,5 @@
 """Making a DVC project of the user's own, and switching a project's study."""
 
-import itertools
 import os
 import shutil
 import subprocess
@@ -9,9 +8,12 @@ from pathlib import Path
 
 from fewfit.errors import FewfitError, listing
 from fewfit.files import write_text
+from fewfit.notices import notes_in
+from fewfit.pipeline.commented import params_text
 from fewfit.pipeline.git import is_in_git
 from fewfit.pipeline.params import PARAMS, check_project
-from fewfit.pipeline.template import TEMPLATE, params_text, preset_config, presets
+from fewfit.pipeline.presets import preset_config, presets
+from fewfit.pipeline.upgrade import TEMPLATE, free_backup, machinery
 from fewfit.report.ownership import check_dvc_outputs
 from fewfit.study.config import StudyConfig, study_config
 
@@ -25,10 +27,10 @@ DVC_FILES = {
 
 def describe_table(config: StudyConfig) -> tuple[StudyConfig, list[str]]:
     """Check that the study can start, and write down what the table shows about its columns."""
-    from fewfit.data.observations import observe, read_data  # these import pandas
+    from fewfit.study.load import load_rows  # these import pandas
     from fewfit.study.split import split_rows
 
-    rows = observe(read_data(config.data), config.data)
+    rows, _ = load_rows(config)
     split = split_rows(rows, config)
     schema, target = split.train.schema, rows.target
     used = {*schema.names, target.name, config.split.column}
@@ -39,7 +41,7 @@ def describe_table(config: StudyConfig) -> tuple[StudyConfig, list[str]]:
         "exclude": [name for name in rows.frame.columns if name not in used],
         "id": next(iter(schema.identifiers), None),
     }
-    return study_config(config.model_dump(), {"data": found}), split.notes
+    return study_config(config.model_dump(), {"data": found}), notes_in(split.notices)
 
 
 def _run(folder: Path, *command: str) -> None:
@@ -65,12 +67,8 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
     place = table.resolve().relative_to(folder.resolve()) if inside else Path("data", table.name)
     config = study_config(config.model_dump(), {"data.path": place.as_posix()})
     texts = {"params.yaml": params_text(config), **DVC_FILES}
-    scripts = [
-        TEMPLATE / "dvc.yaml",
-        *TEMPLATE.glob("stages/*.py"),
-        *TEMPLATE.glob("conf/**/*.yaml"),
-    ]
-    copies = {path.relative_to(TEMPLATE): path for path in scripts} | (
+    examples = (path.relative_to(TEMPLATE) for path in TEMPLATE.glob("conf/*/*.yaml"))
+    copies = {name: TEMPLATE / name for name in [*machinery(), *examples]} | (
         {} if inside else _data_files(table, place)
     )
     if taken := [name for name in [*map(Path, texts), *copies] if (folder / name).exists()]:
@@ -119,18 +117,20 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
     return []
 
 
+def _is_text_of(preset: str, text: str) -> bool:
+    try:
+        return text == params_text(preset_config(preset, Path()))
+    except FewfitError:  # a fault in one preset is no reason to refuse another
+        return False
+
+
 def use_study(name: str) -> Path | None:
     """Write a preset into params.yaml. Returns where the old file went, if it held edits."""
     check_project()
     here, backup = Path(), None
     config, current = preset_config(name, here), PARAMS.read_text(encoding="utf-8")
-    if not any(current == params_text(preset_config(each, here)) for each in presets(here)):
-        backup = next(
-            path
-            for count in itertools.count(1)
-            if not (path := Path(f"params.{count}.yaml.bak")).exists()
-        )
-        shutil.copyfile(PARAMS, backup)
+    if not any(_is_text_of(each, current) for each in presets(here)):
+        backup = shutil.copyfile(PARAMS, free_backup(PARAMS))
     for place, source in _data_files(TEMPLATE / config.data.path, Path(config.data.path)).items():
         if source.exists() and not place.exists():
             place.parent.mkdir(parents=True, exist_ok=True)

@@ -7,100 +7,140 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewfit.data.dataset import Dataset, Schema, Target
-from fewfit.design.encoding import Encoding, Variable
 from fewfit.files import plain, replacing
-from fewfit.model.fitted import Model
+from fewfit.model import storage
 from fewfit.model.selection import Selection
-from fewfit.study.records import MethodRun, ResampleFit, Split
+from fewfit.notices import Code, Notice
+from fewfit.study.records import Assessment, MethodRun, Predictions, ResampleFit, Split
+from fewfit.study.summary import Evaluation
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from fewfit.data.observations import Observations
 
 RESULTS = Path("results")
 WORK = RESULTS / "work"
 
 
-def save(name: str, facts: Any, arrays: dict[str, Any]) -> None:
+def _save(name: str, facts: Any, arrays: dict[str, Any]) -> None:
     text = np.frombuffer(json.dumps(plain(facts)).encode(), np.uint8)
     with replacing(WORK / f"{name}.npz") as partial, partial.open("wb") as stream:
         np.savez(stream, facts=text, **arrays)
 
 
-def load(name: str) -> tuple[Any, dict[str, Any]]:
+def _load(name: str) -> tuple[Any, dict[str, Any]]:
     with np.load(WORK / f"{name}.npz") as archive:
         arrays = dict(archive)
     return json.loads(arrays.pop("facts").tobytes()), arrays
 
 
-def save_frame(frame: "pd.DataFrame") -> None:
+def _notices(saved: list[dict[str, Any]]) -> list[Notice]:
+    return [Notice(**each | {"code": Code(each["code"])}) for each in saved]
+
+
+def save_rows(rows: "Observations", data_hash: str) -> None:
     """Parquet wants one type to a column, so a workbook's mixed cells are each stored as JSON."""
+    frame = rows.frame.copy(deep=False)
     mixed = [name for name, dtype in frame.dtypes.items() if dtype == "O"]
-    frame = frame.copy(deep=False)
     for name in mixed:
         frame[name] = frame[name].map(lambda cell: json.dumps(cell, default=str), "ignore")
-    frame.attrs["mixed"] = mixed
     with replacing(WORK / "table.parquet") as partial:
         frame.to_parquet(partial, index=False)
+    facts = {"target": rows.target, "notices": rows.notices, "mixed": mixed, "data_hash": data_hash}
+    _save("rows", facts, {"y": rows.y, "row_numbers": rows.row_numbers})
 
 
-def load_frame() -> "pd.DataFrame":
-    import pandas as pd
+def load_rows() -> "Observations":
+    import pandas as pd  # most stages never need it
 
-    frame = pd.read_parquet(WORK / "table.parquet")
-    for name in frame.attrs.pop("mixed"):
+    from fewfit.data.observations import Observations
+
+    (facts, arrays), frame = _load("rows"), pd.read_parquet(WORK / "table.parquet")
+    for name in facts["mixed"]:
         cells = [json.loads(cell) if isinstance(cell, str) else None for cell in frame[name]]
         frame[name] = pd.Series(cells, dtype=object)
-    return frame
+    return Observations(
+        frame, Target(**facts["target"]), notices=_notices(facts["notices"]), **arrays
+    )
+
+
+def load_data_hash() -> str:
+    return str(_load("rows")[0]["data_hash"])
 
 
 def save_split(split: Split) -> None:
     """Training and test rows go to separate files, so no selection stage can see a test row."""
     for name, dataset in (("train", split.train), ("test", split.test)):
-        facts = [vars(dataset.schema), vars(dataset.target), dataset.levels, dataset.forced]
-        save(name, facts, dataset.arrays())
-    save(
-        "scaling",
-        [[vars(each) for each in split.encoding.variables], split.notes, split.warnings],
-        {"names": split.row_names},
-    )
+        _save(
+            name, [dataset.schema, dataset.target, dataset.levels, dataset.forced], dataset.arrays()
+        )
+    _save("split", [split.variables, split.notices], {"names": split.row_names})
 
 
 def load_dataset(name: str) -> Dataset:
-    (schema, target, levels, forced), arrays = load(name)
+    (schema, target, levels, forced), arrays = _load(name)
     return Dataset(
         Schema(**schema), levels=levels, target=Target(**target), forced=forced, **arrays
     )
 
 
 def load_split() -> Split:
-    (variables, notes, warnings), arrays = load("scaling")
-    encoding = Encoding([Variable(**each) for each in variables])
+    (variables, notices), arrays = _load("split")
     return Split(
-        load_dataset("train"), load_dataset("test"), encoding, arrays["names"], notes, warnings
+        load_dataset("train"), load_dataset("test"), variables, arrays["names"], _notices(notices)
     )
 
 
-def save_run(name: str, run: MethodRun) -> None:
-    selection = run.selection and vars(run.selection) | {"model": run.selection.model.to_dict()}
-    arrays = {
-        f"{key}_{i}": getattr(fit, key)
-        for i, fit in enumerate(run.resamples)
-        for key in ("held_out", "probes")
-    }
-    save(
-        f"select/{name}",
-        [selection, run.reason, [[fit.terms, fit.warnings] for fit in run.resamples]],
-        arrays,
-    )
+def save_runs(runs: dict[str, MethodRun]) -> None:
+    for name, run in runs.items():
+        selection = run.selection and {
+            key: getattr(run.selection, key)
+            for key in ("criterion", "score", "details", "tables", "notices")
+        } | {"fitted": storage.to_json(run.selection.fitted)}
+        arrays = {
+            f"{key}_{i}": getattr(fit, key)
+            for i, fit in enumerate(run.resamples)
+            for key in ("held_out", "probes")
+        }
+        fits = [[fit.terms, fit.codes] for fit in run.resamples]
+        _save(f"select/{name}", [selection, run.reason, fits], arrays)
 
 
-def load_run(name: str) -> MethodRun:
-    (selection, reason, fits), arrays = load(f"select/{name}")
-    return MethodRun(
-        selection and Selection(**selection | {"model": Model.from_dict(selection["model"])}),
-        [
-            ResampleFit(terms, warnings, arrays[f"held_out_{i}"], arrays[f"probes_{i}"])
-            for i, (terms, warnings) in enumerate(fits)
-        ],
-        reason,
+def load_runs(names: list[str]) -> dict[str, MethodRun]:
+    runs = {}
+    for name in names:
+        (saved, reason, fits), arrays = _load(f"select/{name}")
+        if saved:
+            saved |= {
+                "fitted": storage.from_json(saved["fitted"]),
+                "notices": _notices(saved["notices"]),
+            }
+        resamples = [
+            ResampleFit(terms, [*map(Code, codes)], arrays[f"held_out_{i}"], arrays[f"probes_{i}"])
+            for i, (terms, codes) in enumerate(fits)
+        ]
+        runs[name] = MethodRun(saved and Selection(**saved), resamples, reason)
+    return runs
+
+
+def save_predictions(predictions: Predictions) -> None:
+    arrays = {rows: np.array(list(own.values())) for rows, own in vars(predictions).items()}
+    _save("predictions", list(predictions.train), arrays)
+
+
+def load_predictions() -> Predictions:
+    names, arrays = _load("predictions")
+    return Predictions(**{rows: dict(zip(names, own, strict=True)) for rows, own in arrays.items()})
+
+
+def save_assessment(name: str, assessed: Assessment) -> None:
+    models = {method: storage.to_json(model) for method, model in assessed.models.items()}
+    _save(name, [assessed.summary.to_json(), assessed.tables, models], {})
+
+
+def load_assessment(name: str) -> Assessment:
+    summary, tables, models = _load(name)[0]
+    return Assessment(
+        Evaluation(**summary),
+        tables,
+        {method: storage.from_json(own) for method, own in models.items()},
     )

@@ -84,6 +84,6 @@ def figure(axes: Axes, caption: str) -> Markup:
     return Markup("<figure>{}<figcaption>{}</figcaption></figure>").format(drawing, caption)
 
 
-def row_level(part: Markup) -> Markup:
-    """Mark a part that shows single rows, so that the copy in MLflow can leave it out."""
-    return Markup(ROWS_BEGIN) + part + Markup(ROWS_END)
+def row_level(part: Markup, instead: str = "") -> Markup:
+    """Mark a part that shows single rows, so that the copy in MLflow can have other text `instead`."""
+    return Markup(ROWS_BEGIN) + part + Markup(ROWS_END).format(instead)

@@ -1,6 +1,7 @@
 """What `compare` returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -17,19 +18,23 @@ from fewfit.study.records import Findings
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A finished study. `models` holds each method's model, with its cutoff."""
+    """A finished study."""
 
     findings: Findings
-    models: dict[str, Model]
 
-    @property
+    @cached_property
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""
-        return self.findings.summary
+        return self.findings.summary.to_json()
 
     @property
     def recommended(self) -> str:
-        return str(self.summary["recommended"])
+        return self.findings.summary.recommended
+
+    @property
+    def models(self) -> dict[str, Model]:
+        """Each method's model, with its cutoff."""
+        return self.findings.models
 
     @property
     def model(self) -> Model:
@@ -46,21 +51,17 @@ class Comparison:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the report, tables and models, as `fewfit run` does."""
-        publish(self.findings, self.models, Path(folder))
+        publish(self.findings, Path(folder))
 
     def __repr__(self) -> str:
-        return closing_summary(self.summary, self.findings.tables["comparison"])
+        return closing_summary(self.findings.summary, self.findings.tables["comparison"])
 
     def _repr_html_(self) -> str:
-        summary = self.summary
+        summary = self.findings.summary
         lines = [
-            f"Modelling {outcome(summary)}. {summary['recommendation']['text']}",
-            *summary["warnings"],
+            f"Modelling {outcome(summary)}. {summary.recommendation.text}",
+            *summary.warnings,
+            *(f"Skipped {name}: {reason}" for name, reason in summary.skipped.items()),
         ]
-        lines += [
-            f"Skipped {name}: {own['reason']}"
-            for name, own in summary["methods"].items()
-            if "reason" in own
-        ]
-        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines + summary["notes"][:20])
+        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines + summary.notes[:20])
         return paragraphs + self.table().to_html(index=False, float_format=number)

@@ -7,7 +7,6 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from fewfit.files import Table
 from fewfit.report.charts import (
     BLACK,
     BLUE,
@@ -22,27 +21,28 @@ from fewfit.report.charts import (
     side_legend,
 )
 from fewfit.report.text import title
+from fewfit.study.summary import Finished
+from fewfit.tabular import Table
 
 PATHS_NAMED = 12
 PATHS_DRAWN = 40
 
 Tables = dict[str, Table]
-Method = dict[str, Any]
 
 
-def _steps(tables: Tables, method: Method) -> Markup | None:
+def _steps(tables: Tables, method: Finished) -> Markup | None:
     steps = tables["steps"]
     if len(steps["step"]) < 2:
         return None
-    axes = chart("Step", title(method["criterion"]))
+    axes = chart("Step", title(method.criterion))
     axes.plot(steps["step"], steps["criterion"], marker="o", markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return figure(axes, "The criterion along the search.")
 
 
-def _by_size(tables: Tables, method: Method) -> Markup:
+def _by_size(tables: Tables, method: Finished) -> Markup:
     best = tables["by_size"]
-    key = "cp" if "cp" in best else method["criterion"]
+    key = "cp" if "cp" in best else method.criterion
     axes = chart("Coefficients (k), with the intercept", title(key))
     axes.plot(best["parameters"], best[key], marker="o", markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -56,16 +56,16 @@ def _by_size(tables: Tables, method: Method) -> Markup:
     )
 
 
-def _generations(tables: Tables, method: Method) -> Markup:
+def _generations(tables: Tables, method: Finished) -> Markup:
     history = tables["generations"]
-    axes = chart("Generation", title(method["criterion"]))
+    axes = chart("Generation", title(method.criterion))
     axes.plot(history["generation"], history["best"], label="best so far")
     axes.plot(history["generation"], history["mean"], label="mean", linestyle="--")
     axes.legend(loc="center right")
     return figure(axes, "Progress of the genetic algorithm.")
 
 
-def _path_coefficients(tables: Tables, method: Method) -> Markup | None:
+def _path_coefficients(tables: Tables, method: Finished) -> Markup | None:
     names, *steps = (column[1:] for column in tables["path_coefficients"].values())
     if not names:
         return None
@@ -77,38 +77,38 @@ def _path_coefficients(tables: Tables, method: Method) -> Markup | None:
     )
     for column in order[:PATHS_NAMED]:
         axes.plot(at, betas[:, column], label=short(names[column], 15))
-    axes.axvline(np.log10(method["details"]["lambda"]), color=BLACK, linewidth=1)
+    axes.axvline(np.log10(method.details["lambda"]), color=BLACK, linewidth=1)
     side_legend(axes)
     some = f" The {PATHS_DRAWN} largest of {len(names):,} are drawn." * (len(names) > PATHS_DRAWN)
     return figure(axes, f"Coefficient paths. The line marks the chosen penalty.{some}")
 
 
-def _path(tables: Tables, method: Method) -> Markup:
+def _path(tables: Tables, method: Finished) -> Markup:
     path = tables["path"]
     at, loss, error = np.log10(path["lambda"]), np.array(path["cv_loss"]), np.array(path["cv_se"])
     axes = chart("log10 λ", "Cross-validated loss")
     axes.fill_between(at, loss - error, loss + error, color=BLUE, alpha=0.2, linewidth=0)
     axes.plot(at, loss)
     for key in ("lambda_min", "lambda_1se"):
-        axes.axvline(np.log10(method["details"][key]), **GUIDE)
+        axes.axvline(np.log10(method.details[key]), **GUIDE)
     return figure(
         axes,
         "The CV curve ± one standard error. Lines mark its minimum and the one-standard-error penalty.",
     )
 
 
-def _scree(tables: Tables, method: Method) -> Markup:
+def _scree(tables: Tables, method: Finished) -> Markup:
     scree = tables["scree"]
     axes = chart("Component", "Share of variance")
     axes.plot(scree["component"], scree["share"], label="each")
     axes.plot(scree["component"], scree["cumulative"], label="cumulative", linestyle="--")
-    axes.axvline(method["details"]["components"], color=BLACK, linewidth=1)
+    axes.axvline(method.details["components"], color=BLACK, linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.legend(loc="upper left")
     return figure(axes, "Scree plot. The line marks the components offered to the search.")
 
 
-def _embedding(tables: Tables, method: Method) -> Markup:
+def _embedding(tables: Tables, method: Finished) -> Markup:
     points = {key: np.array(values) for key, values in tables["embedding"].items()}
     target = points["target"]
     first, second = points["Iso1"], points.get("Iso2", np.zeros(len(target)))
@@ -131,7 +131,7 @@ def _embedding(tables: Tables, method: Method) -> Markup:
     )
 
 
-def _histogram(tables: Tables, method: Method) -> Markup:
+def _histogram(tables: Tables, method: Finished) -> Markup:
     counts = tables["histogram"]
     edges = [*counts["from"], 1]
     axes = chart("Fitted probability", "Share of the class")
@@ -146,12 +146,12 @@ def _histogram(tables: Tables, method: Method) -> Markup:
             linewidth=2 * (not filled),
             label=key,
         )
-    axes.axvline(method["cutoff"], color=BLACK, linewidth=1)
+    axes.axvline(method.cutoff or 0, color=BLACK, linewidth=1)
     axes.legend(loc="upper center")
     return figure(axes, "Fitted probabilities of the training rows. The line marks the cutoff.")
 
 
-_CHARTS: dict[str, Callable[[Tables, Method], Markup | None]] = {
+_CHARTS: dict[str, Callable[[Tables, Finished], Markup | None]] = {
     "scree": _scree,
     "embedding": _embedding,
     "steps": _steps,
@@ -163,7 +163,7 @@ _CHARTS: dict[str, Callable[[Tables, Method], Markup | None]] = {
 }
 
 
-def evidence(tables: Tables, method: Method, with_histogram: bool) -> list[Markup]:
+def evidence(tables: Tables, method: Finished, with_histogram: bool) -> list[Markup]:
     keys = [key for key in _CHARTS if key in tables and (with_histogram or key != "histogram")]
     drawn = (_CHARTS[key](tables, method) for key in keys)
     return [each for each in drawn if each]

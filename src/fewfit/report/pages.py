@@ -2,13 +2,13 @@
 
 import json
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fewfit.files import Table, rows_where, table_of, table_rows
 from fewfit.report import method_plots, study_plots, text
 from fewfit.report.charts import chart, chart_style, figure, row_level, short, side_legend
+from fewfit.study.summary import Summary
+from fewfit.tabular import Table, rows_where, table_of, table_rows
 
 
 @cache
@@ -30,15 +30,15 @@ def _abridged(text: str) -> str:
     return text if len(text) <= 600 else f"{text[:500]} ... (whole in summary.json)"
 
 
-def study_page(summary: dict[str, Any], tables: dict[str, Table]) -> str:
-    own: dict[str, dict[str, Table]] = {name: {} for name in summary["methods"]}
+def study_page(summary: Summary, tables: dict[str, Table]) -> str:
+    own: dict[str, dict[str, Table]] = {name: {} for name in summary.methods}
     for key, table in tables.items():
         name, _, part = key.partition("/")
         if part:
             own[name][part] = table
     config = "\n".join(
         f"{key}: {_abridged(json.dumps(value, ensure_ascii=False))}"
-        for key, value in (summary["config"] | summary["config"]["methods"]).items()
+        for key, value in (summary.config | summary.config["methods"]).items()
         if key != "methods"
     )
     # Methods often agree. A model is printed once, under the first method that found it.

@@ -2,22 +2,22 @@
 
 from pathlib import Path
 
-from fewfit.files import rows_where, table_rows, write_csv, write_json, write_text
-from fewfit.model.fitted import Model
+from fewfit.files import write_json, write_text
 from fewfit.report.ownership import publishing
 from fewfit.report.text import closing_summary
 from fewfit.study.records import Findings
+from fewfit.tabular import rows_where, table_rows, write_csv
 
 
-def write_results(findings: Findings, models: dict[str, Model], folder: Path) -> None:
-    summary, tables = findings.summary, findings.tables
-    recommended, comparison = summary["recommended"], tables["comparison"]
+def write_results(findings: Findings, folder: Path) -> None:
+    summary, tables, models = findings.summary, findings.tables, findings.models
+    recommended, comparison = summary.recommended, tables["comparison"]
     for name, model in (models | {"recommended": models[recommended]}).items():
         model.save(folder / "models" / f"{name}.json")
     for name, table in tables.items():
         write_csv(folder / "tables" / f"{name}.csv", table)
 
-    loss = f"{'cv' if summary['resamples'] else 'train'}_{summary['loss']}"
+    loss = f"{summary.judged_on}_{summary.loss}"
     rows = {row["method"]: row for row in table_rows(comparison)}
     headline = {
         key: value
@@ -42,7 +42,7 @@ def write_results(findings: Findings, models: dict[str, Model], folder: Path) ->
     for name, table in plots.items():
         write_csv(folder / "plots" / f"{name}.csv", table, for_spreadsheets=False)
     write_text(folder / "summary.txt", closing_summary(summary, comparison))
-    write_json(folder / "summary.json", summary)
+    write_json(folder / "summary.json", summary.to_json())
 
 
 def write_report(findings: Findings, folder: Path) -> None:
@@ -51,7 +51,7 @@ def write_report(findings: Findings, folder: Path) -> None:
     write_text(folder / "report.html", study_page(findings.summary, findings.tables))
 
 
-def publish(findings: Findings, models: dict[str, Model], folder: Path) -> None:
-    with publishing(folder) as aside:
-        write_results(findings, models, aside)
+def publish(findings: Findings, folder: Path, under_dvc: bool = False) -> None:
+    with publishing(folder, alongside=under_dvc) as aside:
+        write_results(findings, aside)
         write_report(findings, aside)

@@ -1,11 +1,8 @@
 """Charts that compare methods, show cutoffs and check a model."""
 
-from typing import Any
-
 import numpy as np
 from markupsafe import Markup
 
-from fewfit.files import Table, rows_where
 from fewfit.report.charts import (
     BLACK,
     BLUE,
@@ -19,6 +16,8 @@ from fewfit.report.charts import (
     short,
     side_legend,
 )
+from fewfit.study.summary import Finished
+from fewfit.tabular import Table, rows_where
 
 BOXES_DRAWN = 20
 
@@ -58,15 +57,15 @@ def roc(curves: Table, recommended: str, rows: str) -> Markup:
     return figure(axes, f"ROC curves on the {rows} rows. The thick one is the recommended model's.")
 
 
-def cutoffs(curves: Table, method: dict[str, Any]) -> list[Markup]:
+def cutoffs(curves: Table, method: Finished) -> list[Markup]:
     merit, cost = chart("Cutoff", ""), chart("Cutoff", "Cost per row")
     merit.plot(curves["cutoff"], curves["accuracy"], label="Accuracy")
     merit.plot(curves["cutoff"], curves["youden"], label="Youden's index", linestyle="--")
     merit.legend(loc="lower center")
     cost.plot(curves["cutoff"], curves["cost"])
-    spread = method.get("cutoff_spread")
+    spread = method.cutoff_spread
     for axes in (merit, cost):
-        axes.axvline(method["cutoff"], color=BLACK, linewidth=1)
+        axes.axvline(method.cutoff or 0, color=BLACK, linewidth=1)
         if spread:
             axes.axvspan(spread["q1"], spread["q3"], color=GREY, alpha=0.2, linewidth=0)
     band = " The band holds the middle half of the resamples' own cutoffs." if spread else ""
@@ -91,7 +90,7 @@ def calibration(bins: Table) -> Markup:
     )
 
 
-def residuals(sample: Table, figures: dict[str, Any], logistic: bool) -> list[Markup]:
+def residuals(sample: Table, leverage_limit: float, logistic: bool) -> list[Markup]:
     standardised = np.array(sample["standardised"], float)
     views = [
         (
@@ -130,7 +129,7 @@ def residuals(sample: Table, figures: dict[str, Any], logistic: bool) -> list[Ma
         if key == "normal_quantile":
             axes.axline((0, 0), slope=1, **GUIDE)
         elif key == "hat":
-            axes.axvline(figures["leverage"]["limit"], **GUIDE)
+            axes.axvline(leverage_limit, **GUIDE)
             for row in np.argsort(-np.array(sample["cook"], float))[:3]:
                 label = short(sample["name" if "name" in sample else "row"][row], 12)
                 axes.text(
@@ -142,7 +141,7 @@ def residuals(sample: Table, figures: dict[str, Any], logistic: bool) -> list[Ma
                     ha="center",
                     va="bottom",
                 )
-        elif "√" not in y_label:
+        elif np.nanmin(np.array(values, float)) < 0:
             axes.axhline(0, **GUIDE)
         drawn.append(figure(axes, caption))
     return drawn

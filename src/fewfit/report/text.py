@@ -3,7 +3,8 @@
 from typing import Any
 
 from fewfit.errors import listing
-from fewfit.files import Table
+from fewfit.study.summary import Evaluation
+from fewfit.tabular import Table
 
 _TITLES = {
     "cv": "CV", "aic": "AIC", "bic": "BIC", "cp": "Cp", "auc": "AUC", "rmse": "RMSE", "mae": "MAE",
@@ -21,8 +22,10 @@ def title(key: str) -> str:
 
 def number(value: Any) -> str:
     """A cell as text, with four significant digits or four decimals."""
-    if value is None or isinstance(value, bool):
-        return {None: "", True: "yes", False: "no"}[value]
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, list):
         return ", ".join(map(str, value))
     if not isinstance(value, float):
@@ -79,46 +82,27 @@ def text_table(table: Table) -> str:
     )
 
 
-def outcome(summary: dict[str, Any]) -> str:
-    target = summary["target"]
-    return (
-        f"the probability that {target['name']} = {target['positive']}"
-        if summary["family"] == "logistic"
-        else target["name"]
-    )
+def outcome(summary: Evaluation) -> str:
+    return "the " * summary.kind.has_classes + str(summary.target)
 
 
-def closing_summary(summary: dict[str, Any], comparison: Table) -> str:
-    second = "auc" if summary["family"] == "logistic" else "r2"
-    wanted = ("method", "variables", "verdict", "bic", summary["loss"], second)
-    best, rows, notes = (
-        summary["methods"][summary["recommended"]],
-        summary["rows"],
-        summary["notes"],
-    )
+def closing_summary(summary: Evaluation, comparison: Table) -> str:
+    wanted = ("method", "variables", "verdict", "bic", summary.loss, summary.kind.merit)
+    rows, notes = summary.rows, summary.notes
     lines = [
-        f"Modelling {outcome(summary)}, with {rows['train']:,} training and {rows['test']:,} test rows."
+        f"Modelling {outcome(summary)}, with {rows.train:,} training and {rows.test:,} test rows.",
+        *notes[:NOTES_PRINTED],
     ]
-    lines += notes[:NOTES_PRINTED]
-    lines += [f"... and {len(notes) - NOTES_PRINTED:,} more notes in summary.json."] * (
-        len(notes) > NOTES_PRINTED
-    )
+    if len(notes) > NOTES_PRINTED:
+        lines.append(f"... and {len(notes) - NOTES_PRINTED:,} more notes in summary.json.")
     lines += [
         "",
         text_table({key: column for key, column in comparison.items() if key.endswith(wanted)}),
         "",
+        *(f"Skipped {name}: {reason}" for name, reason in summary.skipped.items()),
+        summary.recommendation.text,
+        f"Variables: {listing(summary.chosen.terms, 40) or 'none'}",
     ]
-    lines += [
-        f"Skipped {name}: {own['reason']}"
-        for name, own in summary["methods"].items()
-        if own["status"] != "ok"
-    ]
-    lines += [
-        summary["recommendation"]["text"],
-        f"Variables: {listing(best['terms'], 40) or 'none'}",
-    ]
-    if "cutoff" in summary:
-        lines.append(
-            f"Cutoff: {number(best['cutoff'])} ({summary['cutoff']['rule']}, {summary['cutoff']['basis']})"
-        )
-    return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary["warnings"])]) + "\n"
+    if rule := summary.cutoff:
+        lines.append(f"Cutoff: {number(summary.chosen.cutoff)} ({rule.rule}, {rule.basis})")
+    return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary.warnings)]) + "\n"

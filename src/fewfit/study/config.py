@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from fewfit.assess.cutoffs import CutoffSettings
 from fewfit.data.options import DataSettings
@@ -89,23 +89,22 @@ class StudyConfig(Settings):
     cutoff: CutoffSettings = Field(default_factory=CutoffSettings)
     run: Texts = Field(list(DEFAULT_METHODS), min_length=1)
     """The entries of methods to run."""
-    methods: dict[str, dict[str, Any]] = Field({}, validate_default=True)
+    methods: dict[str, SerializeAsAny[MethodOptions]] = Field({}, validate_default=True)
     """Add an entry, say forward_bic, and list it under run."""
     compute: ComputeSettings = Field(default_factory=ComputeSettings)
     tracking: TrackingSettings = Field(default_factory=TrackingSettings)
 
-    @field_validator("methods")
+    @field_validator("methods", mode="before")
     @classmethod
-    def _with_every_option(cls, given: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    def _with_every_option(cls, given: Any) -> dict[str, MethodOptions]:
+        if not isinstance(given, dict) or not all(isinstance(own, dict) for own in given.values()):
+            raise ValueError("each entry must hold options, as in ga: {popsize: 20}.")
         for name in given:
-            if not _METHOD_NAME.fullmatch(name) or name == "recommended":
+            if not _METHOD_NAME.fullmatch(str(name)) or name == "recommended":
                 raise ValueError(
                     f"'{name}' cannot name a method. Use lower-case letters, digits and _."
                 )
-        return {
-            name: options_for(name, given.get(name, {})).model_dump()
-            for name in DEFAULT_METHODS | given
-        }
+        return {name: options_for(name, given.get(name, {})) for name in DEFAULT_METHODS | given}
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -123,13 +122,10 @@ class StudyConfig(Settings):
             )
         return self
 
-    def options(self, name: str) -> MethodOptions:
-        return options_for(name, self.methods[name])
-
     def deciding_values(self) -> dict[str, Any]:
         """The settings that can change a result."""
         values = self.model_dump(exclude={"compute", "tracking"})
-        return values | {"methods": {name: self.methods[name] for name in self.run}}
+        return values | {"methods": {name: values["methods"][name] for name in self.run}}
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any], within: str = "") -> dict[str, Any]:

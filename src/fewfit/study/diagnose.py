@@ -1,15 +1,14 @@
 """The diagnostics of one fitted model, as figures and tables of bounded size."""
 
-from typing import Any
-
 import numpy as np
 from scipy import special
 
 from fewfit.assess import calibration
 from fewfit.assess.influence import Influence, inflation
 from fewfit.data.dataset import spread_rows
-from fewfit.files import Table, stacked
 from fewfit.model.inference import Inference
+from fewfit.study.summary import Diagnostics, Flagged
+from fewfit.tabular import Table, stacked
 
 ROWS_LISTED = 5000
 ROWS_DRAWN = 600
@@ -19,33 +18,31 @@ MOST_PARAMETERS = 1000
 
 def diagnose(
     inference: Inference, scored: dict[str, tuple[np.ndarray, np.ndarray]], row_names: np.ndarray
-) -> tuple[dict[str, Any], dict[str, Table]]:
+) -> tuple[Diagnostics, dict[str, Table]]:
     """`scored` holds outcomes and predictions by the kind of rows that they are for."""
-    y, logistic = inference.train.y, inference.logistic
-    figures: dict[str, Any] = {
-        "calibration_slope": {
-            rows: calibration.calibration_slope(*pair, logistic) for rows, pair in scored.items()
+    y, family, slopes = inference.train.y, inference.family, inference.model.size - 1
+    figures = Diagnostics(
+        calibration_slope={
+            rows: calibration.calibration_slope(*pair, family) for rows, pair in scored.items()
         }
-    }
+    )
     tables = {
         "calibration": stacked(
             "rows", {rows: calibration.deciles(*pair) for rows, pair in scored.items()}
         )
     }
-    if logistic:
-        figures["hosmer_lemeshow"] = calibration.hosmer_lemeshow(y, inference.fitted)
+    if family.has_classes:
         tables["hosmer_lemeshow"] = calibration.deciles(y, inference.fitted)
-        if inference.model.size > 1:
-            figures["events_per_parameter"] = min(y.sum(), len(y) - y.sum()) / (
-                inference.model.size - 1
-            )
+        figures = figures.with_(
+            hosmer_lemeshow=calibration.hosmer_lemeshow(y, inference.fitted),
+            events_per_parameter=min(y.sum(), len(y) - y.sum()) / slopes if slopes else None,
+        )
     if len(inference.estimated) < min(len(y) - 1, MOST_PARAMETERS):
         influence = Influence(inference)
-        figures["leverage"] = {
-            "limit": influence.hat_limit,
-            "flagged": int(influence.high_leverage.sum()),
-        }
-        figures["cook"] = {"limit": influence.cook_limit, "flagged": int(influence.high_cook.sum())}
+        figures = figures.with_(
+            leverage=Flagged(limit=influence.hat_limit, flagged=int(influence.high_leverage.sum())),
+            cook=Flagged(limit=influence.cook_limit, flagged=int(influence.high_cook.sum())),
+        )
         tables |= _row_tables(inference, influence, row_names)
         if len(inference.estimated) > 1:
             tables["vif"] = inflation(inference)

@@ -6,19 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.assess.held_out import HeldOut
-from fewfit.engine.metrics import Metrics, measure
+from fewfit.engine.metrics import Metrics
 from fewfit.model.selection import Selection
 from fewfit.study.config import StudyConfig
-from fewfit.study.records import MethodRun, Split
+from fewfit.study.records import MethodRun, Predictions, Split
 from fewfit.study.resampling import resamples
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """Each finished method's predictions for the training and the test rows."""
-
-    train: dict[str, np.ndarray]
-    test: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +48,7 @@ class Evidence:
     def fold_metrics(self, name: str | None) -> list[Metrics]:
         train = self.split.train
         pairs = zip(self.held_out, self.out_of_fold(name), strict=True)
-        return [measure(train.y[rest], own, train.target.logistic) for rest, own in pairs]
+        return [train.family.measure(train.y[rest], own) for rest, own in pairs]
 
     def tuning_rows(self, name: str, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
         """Outcomes and predictions on training rows: out of fold, unless there are no resamples."""
@@ -64,3 +56,12 @@ class Evidence:
             return self.split.train.y, predictions.train[name]
         pooled = np.concatenate(self.out_of_fold(name))
         return self.split.train.y[np.concatenate(self.held_out)], pooled
+
+    def unseen_rows(
+        self, name: str, predictions: Predictions
+    ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """The `tuning_rows` and any test rows, by what tables call them."""
+        rows = {"out of fold" if self.held_out else "training": self.tuning_rows(name, predictions)}
+        return rows | (
+            {"test": (self.split.test.y, predictions.test[name])} if len(self.split.test) else {}
+        )

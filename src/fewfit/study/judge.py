@@ -1,17 +1,34 @@
-"""Comparing a study's methods on the rows that its resamples held out."""
+"""Comparing a study's methods on the rows that its resamples held out, or else in sample."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fewfit.assess import verdict as comparison
-from fewfit.files import Table, table_of
+from fewfit.assess.verdict import (
+    Verdict,
+    judge_in_sample,
+    judge_resampled,
+    methods_with_signal,
+    stability,
+)
+from fewfit.engine.metrics import Metrics
 from fewfit.study.evidence import Evidence
-from fewfit.study.records import Findings
+from fewfit.study.summary import Finished
+from fewfit.tabular import Table, table_of
 
 
-def by_variable(names: list[str], values: dict[str, dict[str, Any]]) -> Table:
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Without resamples, there are no `tables` and no metrics of the intercept alone."""
+
+    verdict: Verdict
+    methods: dict[str, Finished]
+    intercept_alone: Metrics = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+
+
+def by_variable(names: list[str], values: Mapping[str, Mapping[str, float]]) -> Table:
     """A variable-by-method table, with the most often chosen variables first."""
     ordered = sorted(names, key=lambda term: -sum(own.get(term, 0) for own in values.values()))
     return {"Variable": ordered} | {
@@ -19,62 +36,71 @@ def by_variable(names: list[str], values: dict[str, dict[str, Any]]) -> Table:
     }
 
 
-def compare_resampled(evidence: Evidence, findings: Findings) -> comparison.Verdict:
-    summary, scored = findings.summary, evidence.scored
-    methods, loss = summary["methods"], summary["loss"]
-    folds = {name: evidence.fold_metrics(name) for name in evidence.selections}
+def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
+    sizes, candidates = (
+        {name: len(own.terms) for name, own in described.items()},
+        evidence.split.variables,
+    )
+    if not evidence.held_out:
+        bics = {name: own.fit["bic"] for name, own in described.items()}
+        null = next(iter(described.values())).fit["null_bic"]
+        return Judgement(judge_in_sample(bics, null, sizes, len(candidates)), described)
+
+    scored, loss = evidence.scored, evidence.split.train.family.loss
     of_intercept = scored.estimates(evidence.out_of_fold(None))
-    summary["intercept_alone"] = scored.means(evidence.fold_metrics(None), of_intercept)
-    baseline = of_intercept[loss]
-    errors, p_values, shares, joint_ranks = {}, {}, {}, np.zeros(1)
-    for name, own in folds.items():
-        method, predictions = methods[name], evidence.out_of_fold(name)
+    methods, folds, errors, p_values, shares, joint_ranks = {}, [], {}, {}, {}, np.zeros(1)
+    for name, method in described.items():
+        predictions, own = evidence.out_of_fold(name), evidence.fold_metrics(name)
         estimates = scored.estimates(predictions)
-        method["resampled"], method["intervals"] = scored.summarise(
-            own, estimates, method["train"], method["fit"]["parameters"]
+        means, intervals = scored.summarise(
+            own, estimates, method.train, int(method.fit["parameters"])
         )
-        errors[name] = method["loss_error"] = estimates[loss].error
         # Ranks have more power on small tables, and the loss for an effect on few rows.
         ranks = scored.ranks(predictions, evidence.out_of_fold(None))
         p_values[name] = min(
-            scored.rank_p_value(ranks), scored.loss_p_value(estimates[loss], baseline)
+            scored.rank_p_value(ranks), scored.loss_p_value(estimates[loss], of_intercept[loss])
         )
-        joint_ranks = joint_ranks + ranks
-        picked = [fit.terms for fit in evidence.runs[name].resamples]
-        shares[name], method["stability"] = comparison.stability(method["terms"], picked)
-    verdict = comparison.judge_resampled(
-        {name: methods[name]["resampled"][loss] for name in folds},
+        joint_ranks, errors[name] = joint_ranks + ranks, estimates[loss].error
+        shares[name], steadiness = stability(
+            method.terms, [fit.terms for fit in evidence.runs[name].resamples]
+        )
+        methods[name] = method.with_(
+            resampled=means, intervals=intervals, loss_error=errors[name], stability=steadiness
+        )
+        folds += [{"method": name, "resample": i + 1, **fold} for i, fold in enumerate(own)]
+    verdict = judge_resampled(
+        {name: own.judged[loss] for name, own in methods.items()},
         errors,
-        baseline.value,
-        {name: len(selection.terms) for name, selection in evidence.selections.items()},
-        comparison.methods_with_signal(scored.rank_p_value(joint_ranks), p_values),
+        of_intercept[loss].value,
+        sizes,
+        methods_with_signal(scored.rank_p_value(joint_ranks), p_values),
     )
-    findings.tables["resampled"] = _beside_the_best(evidence, summary, verdict.best)
-    findings.tables["folds"] = table_of(
-        [
-            {"method": name, "resample": i + 1, **fold}
-            for name, own in folds.items()
-            for i, fold in enumerate(own)
-        ]
+    methods, differences = _beside_the_best(evidence, methods, verdict.best)
+    tables = {
+        "resampled": differences,
+        "folds": table_of(folds),
+        "selection_frequency": by_variable(candidates, shares),
+    }
+    return Judgement(
+        verdict, methods, scored.means(evidence.fold_metrics(None), of_intercept), tables
     )
-    findings.tables["selection_frequency"] = by_variable(summary["variables"], shares)
-    return verdict
 
 
-def _beside_the_best(evidence: Evidence, summary: dict[str, Any], best_name: str) -> Table:
+def _beside_the_best(
+    evidence: Evidence, methods: dict[str, Finished], best_name: str
+) -> tuple[dict[str, Finished], Table]:
     """Every metric with its paired difference. Estimates are as long as the table, so none was kept."""
-    scored, methods, loss = evidence.scored, summary["methods"], summary["loss"]
+    scored, compared = evidence.scored, {}
     best, rows = scored.estimates(evidence.out_of_fold(best_name)), []
-    for name in evidence.selections:
-        method, estimates = methods[name], scored.estimates(evidence.out_of_fold(name))
-        for metric, (low, high) in method["intervals"].items():
-            mean = method["resampled"][metric]
-            lead = mean - methods[best_name]["resampled"][metric]
+    for name, method in methods.items():
+        estimates = scored.estimates(evidence.out_of_fold(name))
+        for metric, (low, high) in method.intervals.items():
+            lead = method.judged[metric] - methods[best_name].judged[metric]
             least, most = replace(estimates[metric] - best[metric], value=lead).interval()
-            if metric == loss:
-                method["difference"] = {"mean": lead, "low": least, "high": most}
+            if metric == evidence.split.train.family.loss:
+                compared[name] = method.with_(difference={"mean": lead, "low": least, "high": most})
             rows.append({
-                "method": name, "metric": metric, "mean": mean, "low": low, "high": high,
+                "method": name, "metric": metric, "mean": method.judged[metric], "low": low, "high": high,
                 "minus_best": lead, "minus_best_low": least, "minus_best_high": most,
             })  # fmt: skip
-    return table_of(rows)
+    return compared, table_of(rows)

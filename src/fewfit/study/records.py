@@ -1,26 +1,26 @@
 """What one step of a study hands to the next."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from fewfit.data.dataset import Dataset
-from fewfit.design.encoding import Encoding
-from fewfit.files import Table
+from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
+from fewfit.study.summary import Evaluation, Summary
+from fewfit.tabular import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`row_names` holds the training rows' identifiers, if the table has any."""
+    """`variables` are the candidates. `row_names` holds the training rows' identifiers, if any."""
 
     train: Dataset
     test: Dataset
-    encoding: Encoding
+    variables: list[str]
     row_names: np.ndarray
-    notes: list[str]
-    warnings: list[str]
+    notices: list[Notice]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class ResampleFit:
     """`held_out` predicts the resample's held-out rows; `probes`, a fixed sample of training rows."""
 
     terms: list[str]
-    warnings: list[str]
+    codes: list[Code]
     held_out: np.ndarray
     probes: np.ndarray
 
@@ -39,12 +39,26 @@ class MethodRun:
 
     selection: Selection | None
     resamples: list[ResampleFit] = field(default_factory=list)
-    reason: str | None = None
+    reason: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
-    """`summary` becomes summary.json, and each of `tables` a CSV file."""
+class Predictions:
+    """Each finished method's predictions for the training and the test rows."""
 
-    summary: dict[str, Any]
+    train: dict[str, np.ndarray]
+    test: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """The results so far. Each of `tables` becomes a CSV file."""
+
+    summary: Evaluation
     tables: dict[str, Table]
+    models: dict[str, Model]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(Assessment):
+    summary: Summary

@@ -1,4 +1,4 @@
-"""The selection step: one method on the training rows, and again, whole, in every resample."""
+"""The select step: one method on the training rows, and again, whole, in every resample."""
 
 import itertools
 import time
@@ -15,14 +15,14 @@ from fewfit.methods._run import run_method
 from fewfit.study.config import ResamplingSettings, StudyConfig
 from fewfit.study.records import MethodRun, ResampleFit
 from fewfit.study.resampling import resamples
-from fewfit.study.workers import Mapper
+from fewfit.study.workers import Mapper, workers
 
 # Every resample's model scores this many training rows, to count the decisions that flip.
 PROBE_ROWS = 2000
 
 
 def probe_rows(train: Dataset) -> np.ndarray:
-    return spread_rows(len(train), PROBE_ROWS if train.target.logistic else 0)
+    return spread_rows(len(train), PROBE_ROWS if train.family.has_classes else 0)
 
 
 def fit_resample(
@@ -40,18 +40,28 @@ def fit_resample(
             found = run_method(name, options, make_design(train, fitting), seed, index + 1)
     except NotApplicableError as error:
         return f"In resample {index + 1}: {error}"
-    predictions = found.model.predict_rows(train, np.concatenate([held_out, probe_rows(train)]))
+    predictions = found.fitted.predict_rows(train, np.concatenate([held_out, probe_rows(train)]))
     return ResampleFit(
-        found.terms, found.warnings, predictions[: len(held_out)], predictions[len(held_out) :]
+        found.terms,
+        [notice.code for notice in found.notices],
+        predictions[: len(held_out)],
+        predictions[len(held_out) :],
     )
 
 
-def fit_method(
-    train: Dataset, config: StudyConfig, name: str, mapper: Mapper, progress: bool = False
-) -> MethodRun:
+def fit_methods(
+    train: Dataset, config: StudyConfig, names: list[str], progress: bool = False
+) -> dict[str, MethodRun]:
     """With `progress`, a bar counts the fits while standard error is a terminal."""
+    with workers(config.compute, train) as mapper:
+        return {name: _fit_method(train, config, name, mapper, progress) for name in names}
+
+
+def _fit_method(
+    train: Dataset, config: StudyConfig, name: str, mapper: Mapper, progress: bool
+) -> MethodRun:
     options, count = (
-        config.options(name),
+        config.methods[name],
         sum(1 for _ in resamples(train, config.resampling, config.seed)),
     )
     title = f"{name} ({config.run.index(name) + 1} of {len(config.run)})"

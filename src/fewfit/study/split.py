@@ -13,6 +13,7 @@ from fewfit.design.matrix import make_design
 from fewfit.design.strays import wild_cell_warnings
 from fewfit.errors import FewfitError
 from fewfit.labels import find_columns, label_text
+from fewfit.notices import Code, Notice
 from fewfit.reading.cells import cells_at
 from fewfit.study.config import SplitSettings, StudyConfig
 from fewfit.study.records import Split
@@ -50,7 +51,7 @@ def _training_rows(
     if split.kind == "time" and ranks is not None:
         return splits.time_holdout(ranks, count)
     return splits.random_holdout(
-        rows.y, rows.target.logistic, count, ranks, np.random.default_rng([seed, 0])
+        rows.y, rows.target.family.has_classes, count, ranks, np.random.default_rng([seed, 0])
     )
 
 
@@ -84,28 +85,28 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
         test = _with_ranks(test, ranks[~trains][kept_test], config.split)
 
     design = make_design(train)
-    notes = [*rows.notes, *notes, *about_train, *design.notes]
-    notes += [each for each in about_test if each not in notes]
-    notes += design.encoding.respellings(test)
+    notes = [*rows.notices, *notes, *about_train, *design.notices]
+    notes += [each for each in about_test if each not in notes] + design.encoding.notices_on(test)
     notes += [
-        f"{flagged.sum():,} test row(s) with {reason}."
-        for reason, flagged in design.encoding.flags(test)
-        if "not seen" in reason and flagged.any()
+        replace(doubt, text=f"{flagged.sum():,} test row(s) with {doubt.text}.")
+        for doubt, flagged in design.encoding.doubts(test)
+        if doubt.code is Code.UNSEEN_LEVEL
     ]
     count, settings = (
         sum(1 for _ in resamples(train, config.resampling, config.seed)),
         config.resampling,
     )
     if settings.kind == "cv" and count < settings.folds * settings.repeats:
-        notes.append(
+        text = (
             f"Used {count // settings.repeats} folds, not {settings.folds}: there are too few events, "
             "groups or times for more."
         )
+        notes.append(Notice(Code.FEWER_FOLDS, text))
     names = (
         train_rows.frame[schema.identifiers[0]].iloc[kept].tolist() if schema.identifiers else []
     )
     row_names = np.array([label_text(name)[:40] for name in names], str)
     numbers = [name for name in schema.names if name not in train.levels]
-    warnings = wild_cell_warnings([train, test], numbers)
-    warnings += repeat_warnings(rows, trains, schema, config)
-    return Split(train, test, design.encoding, row_names, notes, warnings)
+    notes += wild_cell_warnings([train, test], numbers)
+    notes += [Notice(Code.REPEATS, text) for text in repeat_warnings(rows, trains, schema, config)]
+    return Split(train, test, design.terms, row_names, notes)

@@ -1,28 +1,26 @@
 """The whole study in one process."""
 
-import pandas as pd
+from collections.abc import Callable
 
-from fewfit.data.observations import observe
-from fewfit.model.fitted import Model
+from fewfit.data.observations import Observations
 from fewfit.study.config import StudyConfig
-from fewfit.study.cutoff import decide
+from fewfit.study.cutoff import choose_cutoffs
 from fewfit.study.evaluate import evaluate
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Findings
-from fewfit.study.select import fit_method
+from fewfit.study.report import summarise
+from fewfit.study.select import fit_methods
 from fewfit.study.split import split_rows
-from fewfit.study.workers import one_blas_thread, workers
+from fewfit.study.workers import one_blas_thread
 
 
 def run_study(
-    frame: pd.DataFrame, config: StudyConfig, data_hash: str, progress: bool = False
-) -> tuple[Findings, dict[str, Model]]:
+    config: StudyConfig, load: Callable[[], tuple[Observations, str]], progress: bool = False
+) -> Findings:
+    """`load` gives the rows and their digest. Only this function holds them, so it can let them go."""
     with one_blas_thread():
-        split = split_rows(observe(frame, config.data), config)
-        del frame
-        with workers(config.compute, split.train) as mapper:
-            runs = {
-                name: fit_method(split.train, config, name, mapper, progress) for name in config.run
-            }
-        evidence = Evidence(config, split, runs)
-        return decide(evidence, *evaluate(evidence), data_hash)
+        rows, data_hash = load()
+        split = split_rows(rows, config)
+        del rows
+        evidence = Evidence(config, split, fit_methods(split.train, config, config.run, progress))
+        return summarise(choose_cutoffs(evidence, *evaluate(evidence)), config, data_hash)

@@ -1,5 +1,6 @@
 """A sweep's answer: each metric at each setting, over the seeds. Test metrics rank nothing."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,26 +8,31 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from fewfit.files import Table, table_of, write_csv, write_text
+from fewfit.files import write_text
 from fewfit.report.text import number, text_table, title
+from fewfit.study.summary import Summary
+from fewfit.tabular import Table, table_of, write_csv
 
 
 @dataclass(frozen=True)
 class Job:
     overrides: dict[str, str]
-    summary: dict[str, Any]
+    summary: Summary
 
     def figures(self, name: str) -> dict[str, float]:
         """One method's metrics. The first is the one that ranks."""
-        summary, method = self.summary, self.summary["methods"][name]
-        keys = summary["loss"], "auc" if summary["family"] == "logistic" else "r2"
-        found = {} if summary["resamples"] else {"train_bic": method["fit"]["bic"]}
-        judged = ("cv", method["resampled"]) if summary["resamples"] else ("train", method["train"])
-        for label, metrics in (judged, ("test", method["test"])):
-            found |= {f"{label}_{key}": metrics[key] for key in keys if metrics}
-        found["variables"], found["cutoff"] = len(method["terms"]), method["cutoff"]
-        found[f"search_{method['criterion']}"] = method["score"]
-        return {key: value for key, value in found.items() if value is not None}
+        summary, method = self.summary, self.summary.finished[name]
+        found = {} if summary.resamples else {"train_bic": method.fit["bic"]}
+        for label, metrics in ((summary.judged_on, method.judged), ("test", method.test)):
+            found |= {
+                f"{label}_{key}": metrics[key]
+                for key in (summary.loss, summary.kind.merit)
+                if metrics
+            }
+        found["variables"] = len(method.terms)
+        found |= {} if method.cutoff is None else {"cutoff": method.cutoff}
+        found[f"search_{method.criterion}"] = method.score
+        return {key: value for key, value in found.items() if not math.isnan(value)}
 
 
 @dataclass
@@ -45,9 +51,9 @@ class Group:
     def ground(self) -> str:
         """Groups can be ranked against each other only if they are judged alike on the same rows."""
         summary = self.jobs[0].summary
-        config = summary["config"]
+        config = summary.config
         rows = [config["data"][key] for key in ("target", "drop_rows", "incomplete")]
-        return str([summary["data_hash"], rows, config["split"], config["resampling"]])
+        return str([summary.data_hash, rows, config["split"], config["resampling"]])
 
     @cached_property
     def spreads(self) -> dict[str, dict[str, Any]]:
@@ -72,16 +78,15 @@ class Group:
         return self.spreads[self.ranking_metric]
 
     def terms(self, job: Job) -> list[str]:
-        return list(job.summary["methods"][self.method]["terms"])
+        return job.summary.finished[self.method].terms
 
 
 def _groups(jobs: list[Job], swept: list[str]) -> list[Group]:
     groups: dict[tuple[str, str], Group] = {}
     for job in jobs:
         setting = ", ".join(job.overrides.get(key, "") for key in swept) or "all"
-        for name, method in job.summary["methods"].items():
-            if method["status"] == "ok":
-                groups.setdefault((setting, name), Group(setting, name)).jobs.append(job)
+        for name in job.summary.finished:
+            groups.setdefault((setting, name), Group(setting, name)).jobs.append(job)
     return list(groups.values())
 
 
@@ -91,7 +96,7 @@ def _tables(groups: list[Group], variables: list[str]) -> dict[str, Table]:
     for group in groups:
         metrics += [{**group.label, "metric": name, **each} for name, each in group.spreads.items()]
         for job in group.jobs:
-            seed, figures = job.summary["config"]["seed"], job.figures(group.method)
+            seed, figures = job.summary.config["seed"], job.figures(group.method)
             runs.append({**group.label, "seed": seed, **figures, "terms": group.terms(job)})
         picks = Counter(term for job in group.jobs for term in group.terms(job))
         chosen[f"{group.setting}: {group.method}"] = [
@@ -121,7 +126,7 @@ def summarise_sweep(name: str, jobs: list[Job], folder: Path) -> str:
         _verdict([group for group in groups if group.ground == ground], swept)
         for ground in dict.fromkeys(group.ground for group in groups)
     )
-    variables = dict.fromkeys(term for job in jobs for term in job.summary["variables"])
+    variables = dict.fromkeys(term for job in jobs for term in job.summary.variables)
     tables = _tables(groups, list(variables))
     for key, table in tables.items():
         write_csv(folder / f"{key}.csv", table)

@@ -11,7 +11,8 @@ from typing import Any
 
 from fewfit.files import read_json
 from fewfit.terminal import prepare_process, without_tracebacks
-from fewfit.tracking import Outcome, Study, log_studies, status_line
+from fewfit.tracking.delivery import Outcome, log_studies, status_line
+from fewfit.tracking.entries import Study
 
 JOBS = ".jobs"
 

@@ -18,14 +18,15 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 
 from fewfit.errors import FewfitError
-from fewfit.files import digest, file_digest, read_json, write_json
+from fewfit.files import digest, file_digest, write_json
 from fewfit.fingerprint import code_digests
-from fewfit.pipeline.app import register_study
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.template import TEMPLATE
+from fewfit.pipeline.presets import register_study
+from fewfit.pipeline.upgrade import TEMPLATE
 from fewfit.report.ownership import publishing
 from fewfit.report.publish import write_report, write_results
 from fewfit.study.config import StudyConfig, study_config
+from fewfit.study.summary import Summary
 from fewfit.sweep.answer import Job, summarise_sweep
 from fewfit.sweep.follower import JOBS, logging_alongside, read_jobs
 from fewfit.terminal import without_tracebacks
@@ -38,7 +39,7 @@ BULKY_TABLES = ("/influence", "/residuals")
 
 def _finished_results(config: StudyConfig, report: bool) -> tuple[Path, bool]:
     """The folder that holds this study's results, and whether it was there already."""
-    from fewfit.data.observations import read_data
+    from fewfit.data.observations import observe, read_data
     from fewfit.study.whole import run_study  # these import pandas, which the launcher can spare
 
     data = config.data
@@ -48,14 +49,14 @@ def _finished_results(config: StudyConfig, report: bool) -> tuple[Path, bool]:
     folder = FINISHED / digest(data_hash, config.deciding_values(), code_digests(), report)
     if folder.exists():
         return folder, True
-    findings, models = run_study(read_data(data), config, data_hash)
+    findings = run_study(config, lambda: (observe(read_data(data), data), data_hash))
     if not report:
         for name in [name for name in findings.tables if name.endswith(BULKY_TABLES)]:
             del findings.tables[name]
     FINISHED.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="partial-", dir=FINISHED) as aside:
         results = Path(aside, "results")
-        write_results(findings, models, results)
+        write_results(findings, results)
         if report:
             write_report(findings, results)
         with suppress(OSError):  # another sweep may have finished the same job first
@@ -91,15 +92,14 @@ def launch_sweep(main: Callable[[], None]) -> None:
     name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
     os.environ["FEWFIT_SWEEP"] = name
     with without_tracebacks():
-        # Both are complete, so that any key can be overridden without Hydra's `+`.
-        register_study("params", study_config(read_params()).model_dump())
-        register_study("library_defaults", StudyConfig().model_dump())
+        register_study("params", study_config(read_params()))
+        register_study("library_defaults", StudyConfig())
         folder = SWEEPS / name
         with logging_alongside(folder):
             main()
             records = read_jobs(folder)
             jobs = [
-                Job(record["overrides"], read_json(Path(record["folder"], "summary.json")))
+                Job(record["overrides"], Summary.read(Path(record["folder"])))
                 for record in records.values()
                 if "error" not in record
             ]

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fewfit.files import ROWS_BEGIN, ROWS_END, digest, read_json, write_text
+from fewfit.files import ROWS_BEGIN, ROWS_END, digest, write_json, write_text
+from fewfit.study.summary import Finished, Summary
 
 COEFFICIENTS_AS_METRICS = 100
 LONGEST_VALUE = 5000
@@ -34,9 +35,9 @@ class Study:
 
     def copy_to(self, folder: Path) -> "Study":
         """Copy just what may be logged: fewfit's own files and, unless asked, nothing about single rows."""
-        summary = read_json(self.folder / "summary.json")
+        summary = Summary.read(self.folder)
         # Results of format 1 that wait in an outbox do not list their tables.
-        tables = summary.get("tables") or [
+        tables = summary.tables or [
             path.relative_to(self.folder / "tables").with_suffix("").as_posix()
             for path in self.folder.glob("tables/**/*.csv")
         ]
@@ -48,7 +49,7 @@ class Study:
         ]
         names += [
             f"models/{name}.json"
-            for name, options in summary["config"]["methods"].items()
+            for name, options in summary.config["methods"].items()
             if self.row_level or options["kind"] != "isomap"
         ]
         for name in names:
@@ -57,10 +58,15 @@ class Study:
                 shutil.copyfile(self.folder / name, folder / name)
         if not self.row_level and (report := folder / "report.html").exists():
             page = report.read_text(encoding="utf-8")
-            if "tables" in summary:
-                write_text(report, re.sub(f"(?s){ROWS_BEGIN}.*?{ROWS_END}", "", page))
+            if summary.tables:
+                write_text(
+                    report, re.sub(f"(?s){ROWS_BEGIN}.*?{ROWS_END.format('(.*?)')}", r"\1", page)
+                )
             else:  # nor does their report mark its rows
                 report.unlink()
+        if not self.row_level and any(notice.row_level for notice in summary.notices):
+            redacted = summary.with_(notices=[notice.redacted() for notice in summary.notices])
+            write_json(folder / "summary.json", redacted.to_json())
         return replace(self, folder=folder)
 
 
@@ -88,22 +94,22 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(stream))
 
 
-def _metrics(method: dict[str, Any], loss_name: str, tables: Path) -> list[tuple[str, float, int]]:
+def _metrics(method: Finished, loss_name: str, tables: Path) -> list[tuple[str, float, int]]:
     groups = {
         "cv": "resampled", "cv_at_cutoff": "resampled_at_cutoff", "train": "train", "test": "test",
         "test_at_cutoff": "at_cutoff", "fit": "fit", "stability": "stability",
     }  # fmt: skip
     # The UI's comparison plots open on the first metric.
-    loss = {f"cv_{loss_name}": method["resampled"][loss_name]} if method["resampled"] else {}
+    loss = {f"cv_{loss_name}": method.resampled[loss_name]} if method.resampled else {}
     values = loss | {
-        "variables": len(method["terms"]),
-        "score": method["score"],
-        "cutoff": method["cutoff"],
+        "variables": len(method.terms),
+        "score": method.score,
+        "cutoff": method.cutoff,
     }
     values |= {
         f"{label}_{key}": value
         for label, part in groups.items()
-        for key, value in (method.get(part) or {}).items()
+        for key, value in (getattr(method, part) or {}).items()
     }
     coefficients = sorted(
         _read_rows(tables / "coefficients.csv"), key=lambda row: -abs(float(row["standardised"]))
@@ -114,7 +120,11 @@ def _metrics(method: dict[str, Any], loss_name: str, tables: Path) -> list[tuple
         while key in values:
             key += "_"
         values[key] = float(row["estimate"])
-    metrics = [(key, float(value), 0) for key, value in values.items() if value is not None]
+    metrics = [
+        (key, float(value), 0)
+        for key, value in values.items()
+        if value is not None and value == value
+    ]
     for table, columns in HISTORIES.items():
         for step, row in enumerate(_read_rows(tables / f"{table}.csv")):
             metrics += [
@@ -124,17 +134,15 @@ def _metrics(method: dict[str, Any], loss_name: str, tables: Path) -> list[tuple
 
 
 def records(study: Study) -> Iterator[Record]:
-    summary = read_json(study.folder / "summary.json")
-    config, code = summary["config"], summary["code"]
+    summary = Summary.read(study.folder)
+    config, code = summary.config, summary.code
     shared = {
         f"{part}.{key}": value
         for part in ("data", "split", "resampling", "cutoff")
         for key, value in config[part].items()
     }
-    shared |= {"seed": config["seed"], "data_hash": summary["data_hash"]}
-    for name, method in summary["methods"].items():
-        if method["status"] != "ok":
-            continue
+    shared |= {"seed": config["seed"], "data_hash": summary.data_hash}
+    for name, method in summary.finished.items():
         options = config["methods"][name]
         params = {
             "method": name,
@@ -143,11 +151,10 @@ def records(study: Study) -> Iterator[Record]:
             **{f"methods.{name}.{key}": value for key, value in options.items()},
         }
         tags = {
-            "terms": ", ".join(method["terms"]),
-            "target": summary["target"]["name"],
-            "positive_class": summary["target"]["positive"],
-            "recommended": name == summary["recommended"]
-            and ("in its job" if study.sweep else True),
+            "terms": ", ".join(method.terms),
+            "target": summary.target.name,
+            "positive_class": summary.target.positive,
+            "recommended": name == summary.recommended and ("in its job" if study.sweep else True),
         }
         yield Record(
             name,
@@ -159,5 +166,5 @@ def records(study: Study) -> Iterator[Record]:
                 ).items()
             },
             {key: _text(value) for key, value in tags.items()},
-            _metrics(method, summary["loss"], study.folder / "tables" / name),
+            _metrics(method, summary.loss, study.folder / "tables" / name),
         )

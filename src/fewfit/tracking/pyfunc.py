@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fewfit.fingerprint import PACKAGE
-from fewfit.model.fitted import load_model
+from fewfit.model.storage import load_model
 
 LOADER = Path(__file__).with_name("fewfit_loader.py")
 
@@ -20,11 +20,7 @@ class RawRowScorer:
         self.model = load_model(path)
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        return self.model.score(model_input)[_outputs(self.model.target.logistic)]
-
-
-def _outputs(logistic: bool) -> list[str]:
-    return ["probability", "decision"] if logistic else ["prediction"]
+        return self.model.score(model_input)[list(self.model.family.outputs)]
 
 
 def _load_pyfunc(path: str) -> RawRowScorer:
@@ -48,10 +44,11 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
 
     model = load_model(model_file)
     # MLflow refuses int64 for a double, and raw rows hold either, or text. The model checks them.
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.terms]) if model.terms else None
+    inputs = (
+        Schema([ColSpec(AnyType(), name) for name in model.variables]) if model.variables else None
+    )
     outputs: list[Any] = [
-        ColSpec("string" if name == "decision" else "double", name)
-        for name in _outputs(model.target.logistic)
+        ColSpec("string" if name == "decision" else "double", name) for name in model.family.outputs
     ]
     libraries = ["numpy", "pandas", "pyarrow"]
     libraries += ["numba", "platformdirs"] * (model.column_weights is None)

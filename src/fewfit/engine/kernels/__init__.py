@@ -4,7 +4,24 @@ They load on first use, because importing numba costs more than most stages' own
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewfit.engine.kernels.algebra import aligned as aligned
+    from fewfit.engine.kernels.algebra import invert as invert
+    from fewfit.engine.kernels.certificates import find_thresholds as find_thresholds
+    from fewfit.engine.kernels.certificates import invert_checked as invert_checked
+    from fewfit.engine.kernels.duality import dual_sums as dual_sums
+    from fewfit.engine.kernels.geodesics import close_paths as close_paths
+    from fewfit.engine.kernels.geodesics import embed_rows as embed_rows
+    from fewfit.engine.kernels.newton import maximise_likelihood as maximise_likelihood
+    from fewfit.engine.kernels.proximal import solve_lanes as solve_lanes
+    from fewfit.engine.kernels.rows import linear_predictor as linear_predictor
+    from fewfit.engine.kernels.rows import weighted_gram as weighted_gram
+    from fewfit.engine.kernels.rows import weighted_squares as weighted_squares
+    from fewfit.engine.kernels.rows import working_values as working_values
+    from fewfit.engine.kernels.tree import advance as advance
+    from fewfit.engine.kernels.tree import eliminate as eliminate
 
 _MODULE_OF = {
     "advance": "tree",
@@ -25,9 +42,13 @@ _MODULE_OF = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(name)
     function = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
     globals()[name] = function
     return function
+
+
+if not TYPE_CHECKING:
+    __getattr__ = _load

@@ -1,41 +1,17 @@
-"""The files that a project is made from: example studies, and `params.yaml` with its comments."""
+"""Writing `params.yaml`, with a comment on each setting."""
 
 import ast
 import inspect
 import io
 import itertools
-from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from fewfit.errors import FewfitError, suggestion
-from fewfit.fingerprint import PACKAGE
-from fewfit.pipeline.params import read_params
 from fewfit.settings import Settings
-from fewfit.study.config import StudyConfig, study_config
+from fewfit.study.config import StudyConfig
 
-# A wheel carries the template inside the package; an editable install uses the checkout.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parent.parent
 HEADER = "# The current study. Edit it, then run `dvc repro`: only what an edit affects is rerun.\n"
-
-
-def presets(project: Path = TEMPLATE) -> dict[str, Path]:
-    """The example studies, and any that the project has added or changed."""
-    return {
-        path.stem: path
-        for root in (TEMPLATE, project)
-        for path in sorted(root.glob("conf/study/*.yaml"))
-    }
-
-
-def preset_config(name: str, project: Path = TEMPLATE) -> StudyConfig:
-    known = presets(project)
-    if name not in known:
-        raise FewfitError(f"There is no study '{name}'. {suggestion(name, known)}")
-    return study_config(
-        {key: value for key, value in read_params(known[name]).items() if key != "defaults"}
-    )
 
 
 def _comments(kind: type[Settings]) -> dict[str, str]:
@@ -66,7 +42,7 @@ def _lines(settings: Settings, indent: str = "") -> list[str]:
         elif isinstance(settings, StudyConfig) and key == "methods":
             lines.append(f"{key}:{comment}")
             for name in value:
-                lines += [f"  {name}:", *_lines(settings.options(name), "    ")]
+                lines += [f"  {name}:", *_lines(value[name], "    ")]
         else:
             entry = f"{indent}{key}: {_inline(value)}"
             lines.append(f"{entry:<28}{comment}".rstrip())

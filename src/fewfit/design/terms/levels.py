@@ -1,0 +1,111 @@
+"""A category: an indicator for each level but the first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fewfit.data.dataset import Dataset
+from fewfit.design.terms.term import Doubt, Term, Writer
+from fewfit.errors import listing
+from fewfit.labels import match_labels
+from fewfit.notices import Code, Notice
+
+# A level with fewer training rows than this keeps its coefficient, but its rows are flagged.
+RARE = 5
+
+
+@dataclass
+class Levels(Term):
+    """A level unseen in training gets zeros, which is the training average over the levels."""
+
+    kind = "levels"
+    levels: list[str]
+    counts: list[int]
+
+    @classmethod
+    def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
+        terms = []
+        for name, levels in dataset.levels.items():
+            codes = (dataset[name] if rows is None else dataset[name][rows]).astype(np.intp)
+            counts = np.bincount(codes)
+            present = counts.nonzero()[0]
+            shares = counts[present[1:]] / len(codes)
+            scales = np.sqrt(shares * (1 - shares) * len(codes) / max(len(codes) - 1, 1))
+            seen = [levels[code] for code in present]
+            terms.append(
+                cls(name, shares.tolist(), scales.tolist(), seen, counts[present].tolist())
+            )
+        return terms
+
+    @classmethod
+    def writer(cls, terms: Sequence[Self], starts: np.ndarray, dataset: Dataset) -> Writer:
+        tables = [(dataset.places[term.name], term._columns_by_level(dataset)) for term in terms]
+
+        def write(values: np.ndarray, block: np.ndarray) -> None:
+            for start, (source, table) in zip(starts, tables, strict=True):
+                block[start : start + len(table)] = table.take(
+                    values[source].astype(np.intp), axis=1
+                )
+
+        return write
+
+    def positions(self, dataset: Dataset) -> np.ndarray:
+        """Where each of the dataset's levels stands among this term's, or -1."""
+        if dataset.levels[self.name] == self.levels:
+            return np.arange(len(self.levels))
+        return np.array(match_labels(dataset.levels[self.name], self.levels), int)
+
+    def _columns_by_level(self, dataset: Dataset) -> np.ndarray:
+        known = self.positions(dataset)
+        hits = known == np.arange(1, len(self.levels))[:, None]
+        return (
+            (hits - np.array(self.centers)[:, None]) / np.array(self.scales)[:, None] * (known >= 0)
+        )
+
+    def expressions(self) -> list[str]:
+        return [f"{self.name}[{level or 'missing'}]" for level in self.levels[1:]]
+
+    def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
+        counts = np.append(self.counts, 0)[self.positions(dataset)][
+            dataset[self.name].astype(np.intp)
+        ]
+        for code, reason, rows in (
+            (
+                Code.UNSEEN_LEVEL,
+                "level not seen in training, scored as the average level",
+                counts == 0,
+            ),
+            (Code.RARE_LEVEL, "level rare in training", (counts > 0) & (counts < RARE)),
+        ):
+            yield Notice(code, f"{self.name}: {reason}", self.name), rows
+
+    def notices(self) -> list[Notice]:
+        pairs = zip(self.levels, self.counts, strict=True)
+        if not (rare := [level or "missing" for level, count in pairs if count < RARE]):
+            return []
+        text = (
+            f"'{self.name}' has levels with fewer than {RARE} training rows: {listing(rare)}. "
+            "They keep their own coefficients, and their rows are flagged when scored."
+        )
+        return [Notice(Code.RARE_LEVEL, text, self.name)]
+
+    def notices_on(self, dataset: Dataset) -> list[Notice]:
+        respelled = [
+            f"'{label}' as '{self.levels[place]}'"
+            for label, place in zip(dataset.levels[self.name], self.positions(dataset), strict=True)
+            if place >= 0 and label != self.levels[place]
+        ]
+        text = f"In '{self.name}', read {listing(respelled, 50)}."
+        return [Notice(Code.READING, text, self.name)] * bool(respelled)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "variable": self.name, "levels": self.levels, "counts": self.counts,
+            "centers": self.centers, "scales": self.scales,
+        }  # fmt: skip
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(*(saved[key] for key in ("variable", "centers", "scales", "levels", "counts")))

@@ -1,0 +1,134 @@
+"""A straight line in a numeric variable, or in its logarithm. Gaps get the median."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fewfit.data.dataset import Dataset
+from fewfit.design.strays import bulk_range, suspects
+from fewfit.design.terms.term import Doubt, Term, Writer
+from fewfit.limits import CELLS_AT_ONCE
+from fewfit.notices import Code, Notice
+
+
+@dataclass
+class Line(Term):
+    """With `log`, every figure is of the logarithm. `bulk` is set if cells lie far outside it."""
+
+    kind = "line"
+    fill: float
+    low: float
+    high: float
+    log: bool = False
+    bulk: tuple[float, float] | None = None
+
+    @classmethod
+    def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
+        names = [name for name in dataset.schema.names if name not in dataset.levels]
+        together, terms = max(1, CELLS_AT_ONCE // len(dataset if rows is None else rows)), []
+        for first in range(0, len(names), together):
+            some = names[first : first + together]
+            block = dataset.as_modelled(some, rows)
+            terms += cls._learn_block(some, block, dataset.schema.logged)
+        return terms
+
+    @classmethod
+    def _learn_block(cls, names: list[str], block: np.ndarray, logged: list[str]) -> list[Self]:
+        ordered = np.sort(block, axis=1)
+        each, present = np.arange(len(block)), np.full(len(block), block.shape[1])
+        gaps = np.isnan(ordered[:, -1])
+        present[gaps] -= np.isnan(ordered[gaps]).sum(axis=1)
+        fills = np.nan_to_num((ordered[each, (present - 1) // 2] + ordered[each, present // 2]) / 2)
+        lows, highs = ordered[:, 0], ordered[each, present - 1]
+        if gaps.any():
+            np.copyto(block, fills[:, None], where=np.isnan(block))
+        means = block.mean(axis=1)
+        centers, bulks = means.copy(), {}
+        for index in suspects(ordered, highs - lows):
+            low, high = bulk_range(ordered[index])
+            if low > lows[index] or high < highs[index]:
+                bulks[index] = low, high
+            # Measured from so distant a mean, the bulk would be nearly constant, and lose its digits.
+            if abs(means[index] - low) > 100 * (high - low):
+                centers[index] = (low + high) / 2
+        block -= centers[:, None]
+        squares = np.einsum("ij,ij->i", block, block) - block.shape[1] * (means - centers) ** 2
+        scales = np.sqrt(squares / max(block.shape[1] - 1, 1))
+        # Values that differ in the last digit or two are one value, rounded in different ways.
+        scales[~(highs - lows > 1e-15 * np.abs(centers))] = 0
+        table = zip(names, np.array([centers, scales, fills, lows, highs]).T.tolist(), strict=True)
+        return [
+            cls(name, [center], [scale], fill, low, high, name in logged, bulks.get(index))
+            for index, (name, (center, scale, fill, low, high)) in enumerate(table)
+        ]
+
+    @classmethod
+    def writer(cls, terms: Sequence[Self], starts: np.ndarray, dataset: Dataset) -> Writer:
+        sources = np.array([dataset.places[term.name] for term in terms])
+        figures = np.array([(term.fill, *term.centers, *term.scales) for term in terms])
+        fills, centers, scales = figures.T[:, :, None]
+        logged = [(index, term) for index, term in enumerate(terms) if term.log]
+
+        def write(values: np.ndarray, block: np.ndarray) -> None:
+            numbers = values[sources]
+            for index, term in logged:
+                numbers[index] = term.transformed(numbers[index])
+            if np.isnan(numbers.sum()):
+                np.copyto(numbers, fills, where=np.isnan(numbers))
+            numbers -= centers
+            numbers /= scales
+            block[starts] = numbers
+
+        return write
+
+    def transformed(self, values: np.ndarray) -> np.ndarray:
+        """A value without a logarithm counts as the lowest in training."""
+        if not self.log:
+            return values
+        return np.log(values, out=np.full(len(values), self.low), where=~(values <= 0))
+
+    def expressions(self) -> list[str]:
+        return [f"log({self.name})" if self.log else self.name]
+
+    def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
+        values = dataset[self.name]
+        outside = (
+            np.abs(self.transformed(values) - (self.low + self.high) / 2) > self.high - self.low
+        )
+        for code, reason, rows in (
+            (
+                Code.OUT_OF_RANGE,
+                "no logarithm, scored as the lowest training value",
+                (values <= 0) & self.log,
+            ),
+            (Code.FILLED, "missing, filled with the training median", np.isnan(values)),
+            (Code.OUT_OF_RANGE, "far outside the training range", outside),
+        ):
+            yield Notice(code, f"{self.name}: {reason}", self.name), rows
+
+    def wild_rows(self, dataset: Dataset, rows: np.ndarray | None) -> np.ndarray | None:
+        if self.bulk is None:
+            return None
+        (values,) = dataset.as_modelled([self.name], rows)
+        return (values < self.bulk[0]) | (values > self.bulk[1])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "variable": self.name, "log": self.log, "fill": self.fill, "range": [self.low, self.high],
+            "centers": self.centers, "scales": self.scales,
+        }  # fmt: skip
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        low, high = saved["range"]
+        return cls(
+            saved["variable"],
+            saved["centers"],
+            saved["scales"],
+            saved["fill"],
+            low,
+            high,
+            saved["log"],
+        )

@@ -1,0 +1,35 @@
+"""The base of every method's options."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from fewfit.engine.problem import Problem
+from fewfit.engine.scorer import Scorer
+from fewfit.settings import Settings
+
+MOST_INNER_FOLDS = 1000
+CriterionName = Literal["aic", "bic", "cp", "adj_r2"]
+FoldIds = Annotated[list[int] | None, BeforeValidator(lambda ids: np.asarray(ids).tolist())]
+
+
+class MethodOptions(Settings):
+    kind: str
+
+    def for_final_fit(self) -> Self:
+        """The options for a study's fit on all training rows, where more evidence is wanted."""
+        return self
+
+
+class CriterionOptions(MethodOptions):
+    criterion: CriterionName = "aic"
+    """aic or bic; for linear models also cp or adj_r2."""
+    penalty: float | None = Field(None, ge=0, le=1e12)
+    """A penalty per coefficient, in place of AIC's 2 or BIC's ln n."""
+
+    def scorer(self, problem: Problem) -> Scorer:
+        name = self.criterion if self.criterion in ("bic", "cp", "adj_r2") else "aic"
+        if self.penalty is not None and name in ("aic", "bic"):
+            return Scorer(problem, "penalty", self.penalty)
+        return Scorer(problem, name)

@@ -1,0 +1,35 @@
+"""The contract that every kind of term keeps."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import synthetic
+
+import fewfit
+from fewfit.design import encoding
+from fewfit.design.terms import KINDS
+
+
+def test_terms_build_what_their_expressions_say_and_survive_json(monkeypatch):
+    monkeypatch.setattr(encoding, "CELLS_AT_ONCE", 100)  # several blocks
+    frame = synthetic(0, "categorical", rows=1300).assign(x0=lambda own: np.exp(own["x0"]))
+    frame.loc[::7, "x0"] = np.nan
+    train = fewfit.select(frame, "y", "full", log=["x0"]).train
+    rows = np.arange(100, 1200)
+    learned = encoding.Encoding.learn(train, rows)
+    assert {term.kind for term in learned.terms} == set(KINDS)
+
+    raw = frame.iloc[rows].drop(columns="y").assign(x0=lambda own: np.log(own["x0"]))
+    plain = pd.get_dummies(raw.fillna({"x0": raw["x0"].median()}), prefix_sep="[", dtype=float)
+    plain = plain.rename(columns={"x0": "log(x0)"})[
+        [name.removesuffix("]") for name in learned.column_names]
+    ]
+    X = learned.matrix(train, rows)
+    assert pytest.approx(((plain - plain.mean()) / plain.std()).to_numpy()) == X[1:].T
+
+    saved = [
+        KINDS[term.kind].from_json(json.loads(json.dumps(term.to_json()))) for term in learned.terms
+    ]
+    assert (encoding.Encoding(saved).matrix(train, rows) == X).all()
