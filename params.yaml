@@ -34,8 +34,8 @@ resampling:
 cutoff:
   rule: youden                # youden, accuracy, f1, cost or fixed. auto is cost if the costs differ, else youden.
   value: null                 # The cutoff, for the rule fixed.
-  cost_fp: 1                  # The cost of calling a negative row positive.
-  cost_fn: 1                  # The cost of calling a positive row negative.
+  cost_fp: 1.0                # The cost of calling a negative row positive.
+  cost_fn: 1.0                # The cost of calling a positive row negative.
 
 run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, pca, isomap]  # The entries of methods to run.
 

@@ -197,6 +197,6 @@ def test_calibration_slope_sees_overconfidence():
     rng = np.random.default_rng(0)
     eta = rng.normal(size=20_000)
     y = (eta + rng.logistic(size=len(eta)) > 0).astype(float)
-    assert calibration.calibration_slope(y, 1 / (1 + np.exp(-2 * eta)), True) == pytest.approx(
+    assert calibration.calibration_slope(y, 1 / (1 + np.exp(-2 * eta)), LOGISTIC) == pytest.approx(
         0.5, abs=0.03
     )

@@ -82,4 +82,4 @@ def test_the_file_profiles_its_training_rows_without_holding_one(tmp_path):
 @pytest.mark.parametrize("ones", [3, 50, 97])
 def test_a_distribution_keeps_tied_values_apart(ones):
     found = Distribution.of_numbers(np.repeat([0.0, 1.0], [100 - ones, ones]))
-    assert (found.edges, found.shares) == ([0.5], [1 - ones / 100, ones / 100])
+    assert (found.edges, found.shares) == ([0.5], [(100 - ones) / 100, ones / 100])

@@ -84,7 +84,7 @@ def read_cells(
 
                 frame, notes = table_of_sheet(read_workbook(stream, sheet, needs, fewest_rows))
             else:
-                from fewfit.reading.text import read_text
+                from fewfit.reading.delimited import read_text
 
                 cells, separator = read_text(stream, encoding)
                 frame, notes = table_of_sheet(cells)
