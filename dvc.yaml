@@ -36,7 +36,7 @@ stages:
       - results/work/train.npz
       - results/work/test.npz
       - results/work/split.npz
-    params: [seed, resampling, run]
+    params: [seed, resampling, run, methods]
     outs: [results/work/evaluation.npz, results/work/predictions.npz]
 
   cutoff:

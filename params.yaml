@@ -34,8 +34,8 @@ resampling:
 cutoff:
   rule: youden                # youden, accuracy, f1, cost or fixed. auto is cost if the costs differ, else youden.
   value: null                 # The cutoff, for the rule fixed.
-  cost_fp: 1.0                # The cost of calling a negative row positive.
-  cost_fn: 1.0                # The cost of calling a positive row negative.
+  cost_fp: 1                  # The cost of calling a negative row positive.
+  cost_fn: 1                  # The cost of calling a positive row negative.
 
 run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, pca, isomap]  # The entries of methods to run.
 
@@ -73,9 +73,9 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     kind: exhaustive
     criterion: aic            # aic or bic; for linear models also cp or adj_r2.
     penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
-    budget: 30.0              # Work allowed for the proof, in billions of multiply-adds.
+    budget: 30                # Work allowed for the proof, in billions of multiply-adds.
     top: null                 # Subsets to rank, besides the best of each size. Unset: 10 in a study's final fit.
-    ranking_budget: 10.0      # Work allowed for each of those two lists.
+    ranking_budget: 10        # Work allowed for each of those two lists.
   ga:
     kind: genetic
     fitness: f1               # aic, bic or cv (cross-validated deviance); f1 or auc for logistic; adj_r2 for linear.
@@ -86,7 +86,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     elitism: 2                # The best subsets that survive unchanged.
     selection: rank           # How parents are drawn: rank, tournament or roulette.
     patience: null            # Stop after this many generations without a gain.
-    budget: 60.0              # Stop after this much work, in billions of multiply-adds.
+    budget: 60                # Stop after this much work, in billions of multiply-adds.
     folds: 5                  # Folds for the cv fitness.
     fold_ids: null            # A fold number per training row, in place of random folds.
   ridge:

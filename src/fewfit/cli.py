@@ -116,7 +116,7 @@ def init(
         raise click.UsageError("Give either --study or --data.")
     from fewfit.pipeline.presets import preset_config
     from fewfit.pipeline.project import describe_table, init_project
-    from fewfit.pipeline.upgrade import TEMPLATE
+    from fewfit.pipeline.template import TEMPLATE
 
     config = _config(preset_config(study).model_dump() if study else {}, table, settings, columns)
     notes: list[str] = []

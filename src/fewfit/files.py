@@ -1,6 +1,7 @@
 """Writing results so that a reader finds the whole of a file, or the one before it."""
 
 import hashlib
+import itertools
 import json
 import math
 import uuid
@@ -65,3 +66,10 @@ def file_digest(path: Path) -> str:
 
 def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(plain(values), sort_keys=True).encode()).hexdigest()[:32]
+
+
+def free_backup(path: Path) -> Path:
+    names = (
+        path.with_name(f"{path.stem}.{count}{path.suffix}.bak") for count in itertools.count(1)
+    )
+    return next(name for name in names if not name.exists())

@@ -54,6 +54,8 @@ def code_digests() -> dict[str, str]:
     kinds = sorted(path.stem for path in PACKAGE.glob("methods/[!_]*.py"))
     return {
         "core": _digest(core),
-        "assess": _digest([*core, "study.whole", "report.publish", "tracking.delivery"]),
+        "assess": _digest(
+            [*core, "study.whole", "report.publish", "tracking.delivery", "tracking.fewfit_loader"]
+        ),
         **{f"kind.{kind}": _digest([*core, f"methods.{kind}"]) for kind in kinds},
     }

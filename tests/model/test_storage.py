@@ -79,7 +79,11 @@ def test_the_file_profiles_its_training_rows_without_holding_one(tmp_path):
     assert fewfit.select(frame, "y", "full").model.profile.score == found.model.profile.score
 
 
-@pytest.mark.parametrize("ones", [3, 50, 97])
+@pytest.mark.parametrize("ones", [6, 50, 94])
 def test_a_distribution_keeps_tied_values_apart(ones):
     found = Distribution.of_numbers(np.repeat([0.0, 1.0], [100 - ones, ones]))
     assert (found.edges, found.shares) == ([0.5], [(100 - ones) / 100, ones / 100])
+
+
+def test_a_lone_value_gets_no_bin():
+    assert Distribution.of_numbers(np.append(np.zeros(239), 987654)).edges == []

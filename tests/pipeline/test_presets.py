@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from fewfit import FewfitError
-from fewfit.pipeline.presets import preset_config
+from fewfit.pipeline.presets import preset_config, refuse_misread_labels
 
 
 def preset(text):
@@ -20,6 +20,15 @@ def test_a_preset_builds_on_another(here):
     assert config.split == preset_config("german_credit").split
 
 
+def test_a_preset_means_what_params_would(here):
+    config = preset(
+        "data: {target: y, drop_rows: [NO, 042, 1.10]}\nmethods: {ga: {kind: stepwise}}"
+    )
+    assert (config.data.drop_rows, config.methods["ga"].kind) == (["NO", "042", "1.10"], "stepwise")
+    with pytest.raises(FewfitError, match=r"data\.drop_rows .* Put it in quotes"):
+        refuse_misread_labels(Path("conf/study/mine.yaml"))
+
+
 def test_a_preset_needs_no_defaults(here):
     assert preset("data: {path: a.csv, target: y}").data.target == "y"
 
@@ -28,7 +37,8 @@ def test_a_preset_needs_no_defaults(here):
     ("text", "message"),
     [
         ("defaults: [nothing, _self_]", "Cannot compose .*nothing"),
-        ("data: {target", "Cannot compose"),
+        ("data: {target", "not valid YAML"),
+        ("defaults: [mine, _self_]", "builds on itself"),
         ("defaults: [us_states, _self_]\nsead: 1", "Did you mean 'seed'"),
     ],
 )

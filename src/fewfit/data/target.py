@@ -87,8 +87,6 @@ def _read_classes(
             f"Which class of '{name}' is the positive one, '{classes[0]}' or '{classes[1]}'? "
             "Name it with --positive, or data.positive."
         )
-    if obvious and wanted in ("True", "False"):  # as Hydra reads an unquoted yes or no
-        wanted = classes[wanted == "True"]
     positive = 1 if wanted is None else match_labels([wanted], classes)[0]
     if positive < 0:
         raise FewfitError(

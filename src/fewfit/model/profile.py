@@ -1,4 +1,4 @@
-"""What a model saw in training, for judging later rows against. None of it describes a single row."""
+"""What a model saw in training, for judging later rows against. No bin describes a single row."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from fewfit.data.dataset import Dataset, spread_rows
 
 MOST_BINS = 10
 ROWS_PER_BIN = 10
+FEWEST_IN_BIN = 5
 # More rows would not move a decile.
 MOST_ROWS = 100_000
 
@@ -32,7 +33,8 @@ class Distribution:
         # A mark among tied values cuts on both sides of them.
         tied = marks[1:][marks[1:] == marks[:-1]]
         cuts = np.union1d(ordered.searchsorted(marks, "right"), ordered.searchsorted(tied))
-        cuts = cuts[(cuts > 0) & (cuts < len(ordered))]
+        cuts = cuts[np.diff(cuts, prepend=0) >= FEWEST_IN_BIN]
+        cuts = cuts[cuts <= len(ordered) - FEWEST_IN_BIN]
         shares = np.diff([0, *cuts, len(ordered)]) / rows
         edges = ordered[cuts - 1] / 2 + ordered[cuts] / 2
         return cls(shares.tolist(), 1 - len(ordered) / rows, edges.tolist())

@@ -9,10 +9,9 @@ import pandas as pd
 
 from fewfit.data.columns import to_dataset, with_text_names
 from fewfit.data.dataset import Dataset
-from fewfit.design.terms import Levels
 from fewfit.design.terms.term import Doubt
-from fewfit.errors import FewfitError, listing
-from fewfit.labels import find_columns, label_value, lookalikes, match_columns
+from fewfit.errors import listing
+from fewfit.labels import find_columns, match_columns
 from fewfit.notices import Notice, notes_in
 from fewfit.reading.cells import blank, holds_numbers
 from fewfit.reading.headings import names_rows
@@ -28,21 +27,11 @@ def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[Notice
         frame = frame.copy(deep=False)
         frame.attrs["notation"]["shown"] = None
     dataset, notes = to_dataset(frame, schema, np.arange(1, len(frame) + 1), training=False)
-    own = match_columns(schema.categorical, frame.columns)
+    found = match_columns(schema.categorical, frame.columns)
+    typed = {name for name, own in found.items() if holds_numbers(frame[own].dtype)}
     for term in model.encoding.terms:
-        if isinstance(term, Levels) and holds_numbers(frame[own[term.name]].dtype):
-            _refuse_lost_spellings(own[term.name], dataset.levels[term.name], term.levels)
+        term.check_spellings(dataset, typed)
     return dataset, notes
-
-
-def _refuse_lost_spellings(name: str, found: list[str], levels: list[str]) -> None:
-    alike = lookalikes(levels)
-    if unclear := [alike[value] for value in map(label_value, found) if value in alike]:
-        raise FewfitError(
-            f"'{name}' is stored as numbers, which cannot tell the model's levels "
-            f"{listing(' and '.join(own) for own in unclear)} apart. Store it as text; read_table keeps "
-            f"it so with text=['{name}']."
-        )
 
 
 def score(model: "Model", frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:

@@ -9,9 +9,10 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
-from fewfit.pipeline.upgrade import require_current
+from fewfit.pipeline.template import require_current
 from fewfit.terminal import prepare_process, without_tracebacks
 
 prepare_process()
@@ -20,11 +21,18 @@ with without_tracebacks():
 
 from fewfit.pipeline import work  # noqa: E402
 from fewfit.pipeline.params import read_params  # noqa: E402
-from fewfit.pipeline.presets import register_study  # noqa: E402
 from fewfit.study.config import StudyConfig, study_config  # noqa: E402
 from fewfit.study.workers import one_blas_thread  # noqa: E402
 
 __all__ = ["StudyConfig", "launch", "plain_values", "stage", "work"]
+
+
+def register_study(name: str, config: StudyConfig) -> None:
+    """Every key is there, so that any can be overridden without Hydra's `+`."""
+    values = config.model_dump()
+    # OmegaConf cannot merge a mapping into a list, and this may become either.
+    values["data"]["missing"] = values["data"]["missing"] or None
+    ConfigStore.instance().store(name, values, group="study", package="_global_")
 
 
 def plain_values(config: DictConfig) -> dict[str, Any]:

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 
 from fewfit.errors import FewfitError, listing
-from fewfit.files import write_text
+from fewfit.files import free_backup, write_text
 from fewfit.notices import notes_in
 from fewfit.pipeline.commented import params_text
 from fewfit.pipeline.git import is_in_git
 from fewfit.pipeline.params import PARAMS, check_project
 from fewfit.pipeline.presets import preset_config, presets
-from fewfit.pipeline.upgrade import TEMPLATE, free_backup, machinery
+from fewfit.pipeline.template import TEMPLATE, machinery
 from fewfit.report.ownership import check_dvc_outputs
 from fewfit.study.config import StudyConfig, study_config
 

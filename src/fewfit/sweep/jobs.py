@@ -20,9 +20,10 @@ from hydra.core.hydra_config import HydraConfig
 from fewfit.errors import FewfitError
 from fewfit.files import digest, file_digest, write_json
 from fewfit.fingerprint import code_digests
+from fewfit.pipeline.app import register_study
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.presets import register_study
-from fewfit.pipeline.upgrade import TEMPLATE
+from fewfit.pipeline.presets import presets, refuse_misread_labels
+from fewfit.pipeline.template import TEMPLATE
 from fewfit.report.ownership import publishing
 from fewfit.report.publish import write_report, write_results
 from fewfit.study.config import StudyConfig, study_config
@@ -72,6 +73,8 @@ def run_job(values: dict[str, Any]) -> None:
     job: dict[str, Any] = {"number": hydra.job.num, "overrides": overrides}
     try:
         report = bool(values.pop("report"))
+        if preset := presets(Path()).get(overrides.get("study", "")):
+            refuse_misread_labels(preset)
         config = study_config(values)
         results, job["reused"] = _finished_results(config, report)
         with publishing(folder) as aside:

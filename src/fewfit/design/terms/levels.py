@@ -8,8 +8,8 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.design.terms.term import Doubt, Term, Writer
-from fewfit.errors import listing
-from fewfit.labels import match_labels
+from fewfit.errors import FewfitError, listing
+from fewfit.labels import label_value, lookalikes, match_labels
 from fewfit.notices import Code, Notice
 
 # A level with fewer training rows than this keeps its coefficient, but its rows are flagged.
@@ -99,6 +99,17 @@ class Levels(Term):
         ]
         text = f"In '{self.name}', read {listing(respelled, 50)}."
         return [Notice(Code.READING, text, self.name)] * bool(respelled)
+
+    def check_spellings(self, dataset: Dataset, typed: set[str]) -> None:
+        alike = lookalikes(self.levels) if self.name in typed else {}
+        if unclear := [
+            alike[each] for each in map(label_value, dataset.levels[self.name]) if each in alike
+        ]:
+            raise FewfitError(
+                f"'{self.name}' is stored as numbers, which cannot tell the model's levels "
+                f"{listing(' and '.join(own) for own in unclear)} apart. Store it as text; read_table "
+                f"keeps it so with text=['{self.name}']."
+            )
 
     def to_json(self) -> dict[str, Any]:
         return {

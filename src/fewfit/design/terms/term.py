@@ -62,6 +62,9 @@ class Term(ABC):
         """About how other rows are read."""
         return []
 
+    def check_spellings(self, dataset: Dataset, typed: set[str]) -> None:  # noqa: B027
+        """Raise if it needs the spelling of a category that came `typed` as numbers."""
+
     def wild_rows(self, dataset: Dataset, rows: np.ndarray | None) -> np.ndarray | None:
         """Marks on the training rows that lie far out, if any do."""
         return None
