@@ -11,6 +11,7 @@ data:
   exclude: [ID, ZIP Code]     # Columns to leave out.
   force: []                   # Variables that every model keeps.
   log: []                     # Variables to replace by their natural logarithm.
+  monotone: {}                # For additive, the one way that the prediction may move with a variable: {income: down}.
   id: null                    # The column that names each row.
   drop_rows: []               # Rows to leave out, by their value in the id column.
   missing: []                 # More codes for a missing value: [-999] for all columns, or {smoker: [9]} for some.
@@ -37,7 +38,7 @@ cutoff:
   cost_fp: 1                  # The cost of calling a negative row positive.
   cost_fn: 1                  # The cost of calling a positive row negative.
 
-run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, pca, isomap]  # The entries of methods to run.
+run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, additive, pca, isomap]  # The entries of methods to run.
 
 methods:  # Add an entry, say forward_bic, and list it under run.
   full:
@@ -121,6 +122,10 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     folds: 10                 # Folds that choose the penalty.
     fold_ids: null            # A fold number per training row, in place of random folds.
     lambdas: null             # Penalties to try, in place of glmnet's grid.
+  additive:
+    kind: additive
+    max_variables: null       # The most variables, forced ones included.
+    max_pairs: 12             # The most pairs. With 0, every variable acts alone.
   pca:
     kind: pca
     criterion: aic            # aic or bic; for linear models also cp or adj_r2.

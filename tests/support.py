@@ -64,6 +64,11 @@ class Study:
 study = cache(Study)
 
 
+def filled(frame):
+    """R's references were fitted with medians alone, and no indicators of gaps."""
+    return frame.fillna(frame.median(numeric_only=True))
+
+
 def moves_of(selection):
     steps = selection.table("steps")[1:]
     return [f"{'+' if step.move == 'add' else '-'} {step.term}" for step in steps.itertuples()]

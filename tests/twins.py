@@ -12,7 +12,7 @@ def unit_columns(X):
 
 
 class Refitter:
-    """Fits every subset from nothing. Gaps get the median, or a level of their own."""
+    """Fits every subset from nothing. Gaps get the median and, from ten, an indicator; or a level."""
 
     def __init__(self, frame, logistic):
         self.y, self.logistic, self.blocks, self.memo = frame["y"].to_numpy(float), logistic, {}, {}
@@ -20,7 +20,10 @@ class Refitter:
         for name in frame.columns.drop("y"):
             column = frame[name]
             if column.dtype.kind == "f":
+                gaps, varies = column.isna(), column.nunique() > 1
                 column = (column - column.median()).fillna(0)
+                if min(gaps.sum(), (~gaps).sum()) >= 10 and varies:
+                    column = pd.concat([column, gaps], axis=1)
             else:
                 column = pd.get_dummies(column.fillna("~"), drop_first=True)
             self.columns[name] = column.to_numpy(float).reshape(self.n, -1)

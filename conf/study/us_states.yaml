@@ -8,7 +8,7 @@ data:
   target: Life Exp
   id: State
 split: {kind: none}
-run: [full, forward, backward, stepwise, exhaustive, exhaustive_adj_r2, ga, ridge, lasso, elastic_net, relaxed_lasso, pca, isomap]
+run: [full, forward, backward, stepwise, exhaustive, exhaustive_adj_r2, ga, ridge, lasso, elastic_net, relaxed_lasso, additive, pca, isomap]
 methods:
   exhaustive: {criterion: cp}
   exhaustive_adj_r2: {kind: exhaustive, criterion: adj_r2}

@@ -93,7 +93,7 @@ class _Selecting(BaseEstimator):
             found.score,
             found.notes,
         )
-        self.support_ = frame.columns.isin(found.model.variables)
+        self.support_ = frame.columns.isin(found.model.terms)
         self._inputs = frame.columns.tolist()
 
     def _in_original_units(self) -> np.ndarray:
@@ -110,12 +110,12 @@ class _Selecting(BaseEstimator):
 
     @property
     def coef_(self) -> np.ndarray:
-        """One per input feature, 0 if it is left out. For three levels or more, their effects' range."""
+        """One per input feature, 0 if it is left out. For a curve or many levels, the effects' range."""
         encoding = self.model_.encoding
         parts = np.split(self._in_original_units(), encoding.starts)[1:-1]
         by_name = {
-            name: own[0] if len(own) == 1 else np.ptp(np.append(own, 0))
-            for name, own in zip(encoding.names, parts, strict=True)
+            term.name: term.effect_size(own)
+            for term, own in zip(encoding.terms, parts, strict=True)
         }
         return np.array([by_name.get(name, 0.0) for name in self._inputs])
 

@@ -25,12 +25,13 @@ class Code(StrEnum):
     UNPROVEN = auto()
     BUDGET = auto()
     SIZE_CAP = auto()
+    DIRECTION = auto()
 
 
 # These put a result in doubt. The others are notes.
 WARNINGS = {
     Code.LEAK, Code.WILD_CELL, Code.REPEATS, Code.SEPARATION, Code.CERTAINTY, Code.ALIASED,
-    Code.UNPROVEN, Code.BUDGET, Code.SIZE_CAP,
+    Code.UNPROVEN, Code.BUDGET, Code.SIZE_CAP, Code.DIRECTION,
 }  # fmt: skip
 # These quote a single row's value.
 ROW_LEVEL = {Code.WILD_CELL}

@@ -19,13 +19,14 @@ def test_terms_build_what_their_expressions_say_and_survive_json(monkeypatch):
     train = fewfit.select(frame, "y", "full", log=["x0"]).train
     rows = np.arange(100, 1200)
     learned = encoding.Encoding.learn(train, rows)
-    assert {term.kind for term in learned.terms} == set(KINDS)
+    assert {term.kind for term in learned.terms} == {
+        name for name, kind in KINDS.items() if not kind.shaped
+    }
 
     raw = frame.iloc[rows].drop(columns="y").assign(x0=lambda own: np.log(own["x0"]))
     plain = pd.get_dummies(raw.fillna({"x0": raw["x0"].median()}), prefix_sep="[", dtype=float)
-    plain = plain.rename(columns={"x0": "log(x0)"})[
-        [name.removesuffix("]") for name in learned.column_names]
-    ]
+    plain = plain.rename(columns={"x0": "log(x0)"}).assign(**{"x0[missing": raw["x0"].isna() * 1.0})
+    plain = plain[[name.removesuffix("]") for name in learned.column_names]]
     X = learned.matrix(train, rows)
     assert pytest.approx(((plain - plain.mean()) / plain.std()).to_numpy()) == X[1:].T
 

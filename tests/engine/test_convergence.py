@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from real_tables import real_table
 from scipy import optimize, special
-from support import SEEDS, moves_of, reference, synthetic
+from support import SEEDS, filled, moves_of, reference, synthetic
 from twins import Refitter
 
 import fewfit
@@ -153,14 +153,14 @@ def test_firth_does_not_let_a_wild_cell_flatten_a_slope():
 
 def test_firth_on_a_level_with_one_row():
     sample = real_table("credit_data").sample(frac=0.7, random_state=2)
-    row = fewfit.select(sample, "y", "full").coefficients.loc["Job[missing]"]
+    row = fewfit.select(filled(sample), "y", "full").coefficients.loc["Job[missing]"]
     assert [row["estimate"], row["se"]] == pytest.approx([0.865, 2.316], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["credit_data", "email", "wa_churn", "OJ", "WestRoxbury"])
 def test_whole_real_tables_take_the_moves_of_r(name):
     for search, expected in reference("real_steps")[name].items():
-        found = fewfit.select(real_table(name), "y", search)
+        found = fewfit.select(filled(real_table(name)), "y", search)
         assert moves_of(found) == expected["moves"]
         assert found.score == pytest.approx(expected["aic"], abs=1e-4)
 

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 import pytest
 from real_tables import CREDIT_CARD, SOURCES, load, roughened
-from support import SEARCHES, SEEDS, moves_of, reference, twin_arguments
+from support import SEARCHES, SEEDS, filled, moves_of, reference, twin_arguments
 from twins import Refitter
 
 import fewfit
@@ -113,7 +113,7 @@ def test_every_method_ends_with_the_model_that_it_reports(name, rows, seed):
 
 @whole_tables
 def test_the_twin_takes_the_moves_of_r(name, rows, seed):
-    _, twin = case(name, rows, seed)
+    twin = Refitter(filled(table(name)), TABLES[name].positive is not None)
     for search, expected in reference("real_steps")[name].items():
         start, add, remove = twin_arguments(search, twin)
         moves = twin.step(start, add, remove, "aic")

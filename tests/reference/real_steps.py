@@ -1,4 +1,4 @@
-"""Write real_steps.json: R's forward and backward `step` on the real tables, filled as fewfit fills them."""
+"""Write real_steps.json: R's forward and backward `step` on the real tables, with gaps filled by medians."""
 
 import json
 import subprocess

@@ -42,7 +42,7 @@ def commit():
 
 def test_the_loan_study_and_what_each_edit_reruns(checkout):
     printed = run("dvc", "repro")
-    assert "Use forward, with 7 variables" in printed
+    assert "The best plain equation is forward, with 7 variables" in printed
     assert "report.html" in printed
     assert logged() == finished(*DEFAULT_METHODS)
     found = summary()

@@ -50,6 +50,8 @@ class Schema:
     identifiers: list[str] = field(default_factory=list)
     decimal: str | None = None
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    # 1 where the prediction may only rise with a variable, and -1 where it may only fall.
+    monotone: dict[str, int] = field(default_factory=dict)
 
     def only(self, names: list[str]) -> "Schema":
         kept = set(names)

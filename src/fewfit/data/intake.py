@@ -24,12 +24,12 @@ def learn_schema(
     frame, columns = train.frame, train.frame.columns.tolist()
     named = {
         key: find_columns(getattr(data, key), columns, f"data.{key}")
-        for key in ("categorical", "numeric", "exclude", "force", "log")
+        for key in ("categorical", "numeric", "exclude", "force", "log", "monotone")
     }
     missing = missing_codes(frame, data.missing)
     identifiers = find_columns([data.id] if data.id else [], columns, "data.id")
     set_aside = {train.target.name, *named["exclude"], *identifiers, split_column}
-    for key in ("force", "log"):
+    for key in ("force", "log", "monotone"):
         if clash := set_aside.intersection(named[key]):
             raise FewfitError(f"data.{key}: {listing(clash)} is the target, or is left out.")
     numbers = plainly_numbers(frame) | {*named["numeric"], *named["log"]}
@@ -60,12 +60,18 @@ def learn_schema(
             notes.append(left_out(name, role.value))
     if clash := set(categorical).intersection(named["log"]):
         raise FewfitError(f"data.log: {listing(clash)} is categorical, and has no logarithm.")
+    if clash := set(categorical).intersection(named["monotone"]):
+        raise FewfitError(f"data.monotone: {listing(clash)} is categorical, and has no direction.")
     if not names:
         raise FewfitError(" ".join(["No column is left to select from.", *notes_in(notes)]))
     notation = frame.attrs.get("notation", {})
     decimal = data.decimal or notation.get("declared") or notation.get("shown")
     labels = {name: own for name, own in value_labels(frame).items() if name in categorical}
-    return Schema(names, categorical, named["log"], missing, identifiers, decimal, labels), notes
+    signs = [1 if way == "up" else -1 for way in data.monotone.values()]
+    monotone = dict(zip(named["monotone"], signs, strict=True))
+    return Schema(
+        names, categorical, named["log"], missing, identifiers, decimal, labels, monotone
+    ), notes
 
 
 def _guessed_role(

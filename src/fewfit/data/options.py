@@ -22,6 +22,8 @@ class DataSettings(Settings):
     """Variables that every model keeps."""
     log: Texts = []
     """Variables to replace by their natural logarithm."""
+    monotone: dict[Text, Literal["up", "down"]] = {}
+    """For additive, the one way that the prediction may move with a variable: {income: down}."""
     id: Text | None = None
     """The column that names each row."""
     drop_rows: Texts = []

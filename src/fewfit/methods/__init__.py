@@ -23,6 +23,7 @@ DEFAULT_METHODS: dict[str, dict[str, Any]] = {
     "lasso": {"kind": "penalized", "alpha": 1.0},
     "elastic_net": {"kind": "penalized", "alpha": 0.5},
     "relaxed_lasso": {"kind": "penalized", "alpha": 1.0, "relax": True},
+    "additive": {"kind": "additive"},
     "pca": {"kind": "pca"},
     "isomap": {"kind": "isomap"},
 }

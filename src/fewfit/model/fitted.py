@@ -23,7 +23,7 @@ class Model:
     """`coefficients` apply to the `features`: standardised columns, or a projection's components.
 
     `estimation` is "maximum likelihood", "Firth" or "penalised". A column that repeats others
-    has the coefficient 0 and is listed in `aliased`.
+    has the coefficient 0 and is listed in `aliased`. Shrunken shapes have effective `degrees` of freedom.
     """
 
     method: str
@@ -38,6 +38,7 @@ class Model:
     projection: Projection | None = None
     cutoff: float = 0.5
     profile: Profile | None = None
+    degrees: float | None = None
 
     @property
     def family(self) -> Family:
@@ -45,16 +46,23 @@ class Model:
 
     @property
     def terms(self) -> list[str]:
-        return self.encoding.names
+        """The variables that it reads."""
+        return self.schema.names
 
     @property
-    def variables(self) -> list[str]:
-        """The columns that it reads."""
-        return self.schema.names
+    def is_shaped(self) -> bool:
+        return any(term.shaped for term in self.encoding.terms)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is an equation in the variables themselves."""
+        return self.projection is None and not self.is_shaped
 
     @property
     def size(self) -> int:
         """The number of coefficients, with the intercept."""
+        if self.degrees is not None:
+            return max(1, round(self.degrees))
         if self.estimation == "penalised":
             return 1 + int(np.count_nonzero(self.coefficients))
         return 1 + len(self.features) - len(self.aliased)
@@ -73,6 +81,15 @@ class Model:
         from fewfit.model.scoring import score
 
         return score(self, frame, keep)
+
+    def contributions(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """The intercept, and each variable's share of the linear predictor beside an average row's.
+
+        Each row adds up to its log-odds, or its predicted value. A pair's two variables share its effect.
+        """
+        from fewfit.model.scoring import contributions
+
+        return contributions(self, frame)
 
     def feature_block(self, columns: np.ndarray) -> np.ndarray:
         """The features of an encoded block of rows, after its intercept."""

@@ -131,8 +131,9 @@ class Inference:
                     self.family.wald_statistic: estimates / errors, "p": p,
                     "low": estimates - quantile * errors, "high": estimates + quantile * errors,
                 }  # fmt: skip
+            shaped = [term.shaped for term in self.model.encoding.terms for _ in term.centers]
+            per_unit = np.where([False, *shaped], np.nan, 1) if any(shaped) else 1
+            ratios = self.family.ratios.items()
             return table | {
-                ratio: np.exp(table[key])
-                for key, ratio in self.family.ratios.items()
-                if key in table
+                ratio: np.exp(table[key]) * per_unit for key, ratio in ratios if key in table
             }

@@ -14,7 +14,7 @@ def _from_format_1(saved: Saved) -> Saved:
         if "levels" in old:
             term |= {"kind": "levels", "levels": old["levels"], "counts": old["counts"]}
         else:
-            term |= {"kind": "line", "fill": old["fill"], "range": old["range"]}
+            term |= {"kind": "line", "flat": False, "fill": old["fill"], "range": old["range"]}
             term["log"] = old["name"] in schema["logged"]
         terms.append(term)
     reading = {key: schema[key] for key in ("missing", "identifiers", "decimal")}
@@ -26,6 +26,7 @@ def _from_format_1(saved: Saved) -> Saved:
         },
         "reading": reading | {"value_labels": schema.get("value_labels", {})},
         "terms": terms,
+        "degrees_of_freedom": None,
         "training": None,
     }
 

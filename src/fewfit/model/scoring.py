@@ -9,9 +9,10 @@ import pandas as pd
 
 from fewfit.data.columns import to_dataset, with_text_names
 from fewfit.data.dataset import Dataset
+from fewfit.design.encoding import INTERCEPT
 from fewfit.design.terms.term import Doubt
-from fewfit.errors import listing
-from fewfit.labels import find_columns, match_columns
+from fewfit.errors import FewfitError, listing
+from fewfit.labels import distinct_names, find_columns, match_columns
 from fewfit.notices import Notice, notes_in
 from fewfit.reading.cells import blank, holds_numbers
 from fewfit.reading.headings import names_rows
@@ -58,6 +59,26 @@ def score(model: "Model", frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFr
     return scores
 
 
+def contributions(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
+    if model.projection is not None:
+        raise FewfitError(
+            f"{model.method} mixes its variables into components, so none has a share."
+        )
+    dataset, encoding = read_rows(model, frame)[0], model.encoding
+    # Each column's coefficient, dealt out to the variables of its term.
+    dealt = np.zeros((1 + len(model.terms), encoding.starts[-1]))
+    dealt[0, 0] = model.intercept
+    for term, start, stop in zip(
+        encoding.terms, encoding.starts, encoding.starts[1:], strict=False
+    ):
+        rows = [1 + dataset.places[name] for name in term.variables]
+        dealt[rows, start:stop] = model.coefficients[start - 1 : stop - 1] / len(rows)
+    shares = np.hstack([dealt[:, :0], *(dealt @ block for _, block in encoding.blocks(dataset))])
+    return pd.DataFrame(
+        shares.T, frame.index, [*distinct_names([INTERCEPT], model.terms), *model.terms]
+    )
+
+
 def _copied_columns(
     model: "Model", frame: pd.DataFrame, keep: Sequence[str]
 ) -> tuple[list[str], bool, list[str]]:
@@ -66,7 +87,7 @@ def _copied_columns(
     wanted, notes = {*found.values(), *find_columns(keep, frame.columns, "--keep")}, []
     numbered = all(blank(frame[name]).any() for name in found.values())
     if absent := [f"'{name}'" for name in model.schema.identifiers if name not in found]:
-        wanted |= {name for name in frame if names_rows(name) and name not in model.variables}
+        wanted |= {name for name in frame if names_rows(name) and name not in model.terms}
         notes.append(
             f"The table lacks the identifier {listing(absent)}."
             + " Each score has the number of its row." * numbered

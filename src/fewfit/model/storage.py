@@ -35,6 +35,7 @@ def to_json(model: Model) -> dict[str, Any]:
         "features": model.features,
         "coefficients": model.coefficients.tolist(),
         "aliased": list(model.aliased),
+        "degrees_of_freedom": model.degrees,
         "variables": {
             name: "category" if name in schema.categorical else "number" for name in schema.names
         },
@@ -69,9 +70,12 @@ def from_json(saved: dict[str, Any]) -> Model:
         PROJECTIONS[projection.pop("kind")](**projection) if projection else None,
         0.5 if saved["cutoff"] is None else float(saved["cutoff"]),
         training and _profile(training),
+        saved["degrees_of_freedom"],
     )
     width = len(model.features) if model.projection else model.encoding.starts[-1] - 1
-    lacking = {name for term in model.encoding.terms for name in term.requires} - set(model.terms)
+    lacking = {name for term in model.encoding.terms for name in term.requires} - set(
+        model.encoding.names
+    )
     if len(model.coefficients) != width or lacking or set(model.encoding.variables) - set(types):
         raise ValueError("its parts do not agree")
     return model

@@ -5,7 +5,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fewfit.report import method_plots, study_plots, text
+from fewfit.report import effect_plots, method_plots, study_plots, text
 from fewfit.report.charts import chart, chart_style, figure, row_level, short, side_legend
 from fewfit.study.summary import Summary
 from fewfit.tabular import Table, rows_where, table_of, table_rows
@@ -22,7 +22,11 @@ def _environment() -> Environment:
         "heading": text.title, "rows": table_rows, "as_table": table_of, "where": rows_where,
         "member_of": lambda item, items: int(item in items),
     }  # fmt: skip
-    environment.globals |= {"plots": study_plots, "evidence": method_plots.evidence}
+    environment.globals |= {
+        "plots": study_plots,
+        "evidence": method_plots.evidence,
+        "effects": effect_plots.effects,
+    }
     return environment
 
 

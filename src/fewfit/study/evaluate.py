@@ -61,7 +61,9 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
     of_chosen = [replace(each, text=f"{chosen}: {each.text}") for each in methods[chosen].notices]
     summary = Evaluation(
         recommended=chosen,
-        recommendation=wording.recommendation(judged, train),
+        recommendation=wording.recommendation(
+            judged, train, {name: own.fitted for name, own in selections.items()}
+        ),
         target=train.target,
         rows=Counts(train=len(train), test=len(test)),
         positives=positives,
@@ -108,13 +110,13 @@ def _profiled(
 ) -> dict[str, Model]:
     train = evidence.split.train
     known = distributions(
-        train, {n for own in evidence.selections.values() for n in own.fitted.variables}
+        train, {n for own in evidence.selections.values() for n in own.fitted.terms}
     )
     models = {}
     for name, selection in evidence.selections.items():
         profile = Profile(
             len(train),
-            {variable: known[variable] for variable in selection.fitted.variables},
+            {variable: known[variable] for variable in selection.fitted.terms},
             Distribution.of_numbers(predictions.train[name]),
             plain(methods[name].resampled or {}),
             plain(methods[name].intervals),

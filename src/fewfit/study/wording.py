@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from fewfit.assess.verdict import judge_resampled
 from fewfit.data.dataset import Dataset
 from fewfit.errors import listing
+from fewfit.model.fitted import Model
 from fewfit.notices import Code, Notice
 from fewfit.study.judge import Judgement
 from fewfit.study.records import ResampleFit
@@ -27,15 +29,41 @@ def in_resamples(fits: list[ResampleFit]) -> list[Notice]:
     ]
 
 
-def recommendation(judged: Judgement, train: Dataset) -> Recommendation:
+def recommendation(judged: Judgement, train: Dataset, models: dict[str, Model]) -> Recommendation:
     verdict = judged.verdict
     return Recommendation(
         basis="out of fold" if judged.intercept_alone else "training BIC",
         best=verdict.best,
         tied=verdict.tied,
         found_signal=bool(verdict.with_signal),
-        text=" ".join(_sentences(judged, train)),
+        text=" ".join([*_sentences(judged, train), *_plain_alternative(judged, train, models)]),
     )
+
+
+def _plain_alternative(judged: Judgement, train: Dataset, models: dict[str, Model]) -> list[str]:
+    """Beside curves, the leanest equation that is about as good as the best equation."""
+    chosen, loss = judged.verdict.recommended, train.family.loss
+    plain = {
+        name: own for name, own in judged.methods.items() if models[name].is_plain and own.terms
+    }
+    if (
+        not (plain and judged.verdict.with_signal and judged.intercept_alone)
+        or not models[chosen].is_shaped
+    ):
+        return []
+    name = judge_resampled(
+        {name: own.judged[loss] for name, own in plain.items()},
+        {name: own.loss_error or 0 for name, own in plain.items()},
+        judged.intercept_alone[loss],
+        {name: len(own.terms) for name, own in plain.items()},
+        list(plain),
+    ).recommended
+    own, theirs = judged.methods[chosen].judged[loss], plain[name].judged[loss]
+    gap = f"{abs(theirs / own - 1):.1%} {'higher' if theirs >= own else 'lower'}"
+    return [
+        f"The best plain equation is {name}, with {_size(plain[name])}; its {_LOSSES[loss]} is "
+        f"{gap} ({theirs:.5g} against {own:.5g})."
+    ]
 
 
 def _size(method: Finished) -> str:

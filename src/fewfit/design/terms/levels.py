@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fewfit.data.dataset import Dataset
-from fewfit.design.terms.term import Doubt, Term, Writer
+from fewfit.design.terms.term import Doubt, Reader, Term, Writer, indicator_scale
 from fewfit.errors import FewfitError, listing
 from fewfit.labels import label_value, lookalikes, match_labels
 from fewfit.notices import Code, Notice
@@ -32,11 +32,9 @@ class Levels(Term):
             counts = np.bincount(codes)
             present = counts.nonzero()[0]
             shares = counts[present[1:]] / len(codes)
-            scales = np.sqrt(shares * (1 - shares) * len(codes) / max(len(codes) - 1, 1))
+            scales = [indicator_scale(share, len(codes)) for share in shares.tolist()]
             seen = [levels[code] for code in present]
-            terms.append(
-                cls(name, shares.tolist(), scales.tolist(), seen, counts[present].tolist())
-            )
+            terms.append(cls(name, shares.tolist(), scales, seen, counts[present].tolist()))
         return terms
 
     @classmethod
@@ -56,6 +54,10 @@ class Levels(Term):
         if dataset.levels[self.name] == self.levels:
             return np.arange(len(self.levels))
         return np.array(match_labels(dataset.levels[self.name], self.levels), int)
+
+    def reader(self, dataset: Dataset) -> Reader:
+        source, positions = dataset.places[self.name], self.positions(dataset)
+        return lambda values: positions[values[source].astype(np.intp)]
 
     def _columns_by_level(self, dataset: Dataset) -> np.ndarray:
         known = self.positions(dataset)

@@ -1,4 +1,4 @@
-"""A straight line in a numeric variable, or in its logarithm. Gaps get the median."""
+"""A straight line in a numeric variable, or in its logarithm. Gaps get the median, and an indicator."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,20 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.design.strays import bulk_range, suspects
-from fewfit.design.terms.term import Doubt, Term, Writer
+from fewfit.design.terms.term import Doubt, Reader, Term, Writer, indicator_scale
 from fewfit.limits import CELLS_AT_ONCE
 from fewfit.notices import Code, Notice
+
+# With fewer gaps than this, or fewer values, an indicator of gaps would only fit noise.
+FEWEST_GAPS = 10
 
 
 @dataclass
 class Line(Term):
-    """With `log`, every figure is of the logarithm. `bulk` is set if cells lie far outside it."""
+    """With `log`, every figure is of the logarithm. `bulk` is set if cells lie far outside it.
+
+    A second column marks the gaps. A `flat` line stops at `low` and `high`.
+    """
 
     kind = "line"
     fill: float
@@ -23,6 +29,11 @@ class Line(Term):
     high: float
     log: bool = False
     bulk: tuple[float, float] | None = None
+    flat: bool = False
+
+    @property
+    def marks_gaps(self) -> bool:
+        return len(self.centers) == 2
 
     @classmethod
     def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
@@ -59,22 +70,36 @@ class Line(Term):
         # Values that differ in the last digit or two are one value, rounded in different ways.
         scales[~(highs - lows > 1e-15 * np.abs(centers))] = 0
         table = zip(names, np.array([centers, scales, fills, lows, highs]).T.tolist(), strict=True)
-        return [
+        lines = [
             cls(name, [center], [scale], fill, low, high, name in logged, bulks.get(index))
             for index, (name, (center, scale, fill, low, high)) in enumerate(table)
         ]
+        rows = block.shape[1]
+        for index in (
+            (np.minimum(present, rows - present) >= FEWEST_GAPS) & (scales > 0)
+        ).nonzero()[0]:
+            share = float(1 - present[index] / rows)
+            lines[index].centers.append(share)
+            lines[index].scales.append(indicator_scale(share, rows))
+        return lines
 
     @classmethod
     def writer(cls, terms: Sequence[Self], starts: np.ndarray, dataset: Dataset) -> Writer:
         sources = np.array([dataset.places[term.name] for term in terms])
-        figures = np.array([(term.fill, *term.centers, *term.scales) for term in terms])
+        figures = np.array([(term.fill, term.centers[0], term.scales[0]) for term in terms])
         fills, centers, scales = figures.T[:, :, None]
-        logged = [(index, term) for index, term in enumerate(terms) if term.log]
+        others = [
+            (i, term) for i, term in enumerate(terms) if term.log or term.flat or term.marks_gaps
+        ]
 
         def write(values: np.ndarray, block: np.ndarray) -> None:
             numbers = values[sources]
-            for index, term in logged:
-                numbers[index] = term.transformed(numbers[index])
+            for index, term in others:
+                numbers[index] = own = term.transformed(numbers[index])
+                if term.flat:
+                    numbers[index] = own.clip(term.low, term.high)
+                if term.marks_gaps:
+                    block[starts[index] + 1] = (np.isnan(own) - term.centers[1]) / term.scales[1]
             if np.isnan(numbers.sum()):
                 np.copyto(numbers, fills, where=np.isnan(numbers))
             numbers -= centers
@@ -89,13 +114,30 @@ class Line(Term):
             return values
         return np.log(values, out=np.full(len(values), self.low), where=~(values <= 0))
 
+    def reader(self, dataset: Dataset) -> Reader:
+        source = dataset.places[self.name]
+        return lambda values: self.transformed(values[source])
+
     def expressions(self) -> list[str]:
-        return [f"log({self.name})" if self.log else self.name]
+        value = f"log({self.name})" if self.log else self.name
+        return [value, *[f"{self.name}[missing]"] * self.marks_gaps]
+
+    def effect_size(self, weights: np.ndarray) -> float:
+        return float(weights[0])
+
+    def notices(self) -> list[Notice]:
+        text = f"'{self.name}' has enough gaps for them to get an effect of their own."
+        return [Notice(Code.FILLED, text, self.name)] * self.marks_gaps
 
     def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
         values = dataset[self.name]
         outside = (
             np.abs(self.transformed(values) - (self.low + self.high) / 2) > self.high - self.low
+        )
+        gap = (
+            "scored as the gaps in training"
+            if self.marks_gaps
+            else "filled with the training median"
         )
         for code, reason, rows in (
             (
@@ -103,7 +145,7 @@ class Line(Term):
                 "no logarithm, scored as the lowest training value",
                 (values <= 0) & self.log,
             ),
-            (Code.FILLED, "missing, filled with the training median", np.isnan(values)),
+            (Code.FILLED, f"missing, {gap}", np.isnan(values)),
             (Code.OUT_OF_RANGE, "far outside the training range", outside),
         ):
             yield Notice(code, f"{self.name}: {reason}", self.name), rows
@@ -117,7 +159,7 @@ class Line(Term):
     def to_json(self) -> dict[str, Any]:
         return {
             "variable": self.name, "log": self.log, "fill": self.fill, "range": [self.low, self.high],
-            "centers": self.centers, "scales": self.scales,
+            "flat": self.flat, "centers": self.centers, "scales": self.scales,
         }  # fmt: skip
 
     @classmethod
@@ -131,4 +173,5 @@ class Line(Term):
             low,
             high,
             saved["log"],
+            flat=saved["flat"],
         )

@@ -1,5 +1,6 @@
 """A term is what gets selected: some columns made from variables, learned on training rows."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,14 @@ from fewfit.notices import Notice
 
 # Takes some rows of a dataset's `values`, and writes columns into a block of the design.
 Writer = Callable[[np.ndarray, np.ndarray], None]
+# Takes the same, and gives one variable as its term models it.
+Reader = Callable[[np.ndarray], np.ndarray]
 # A reason to doubt a score, and the rows that it applies to.
 Doubt = tuple[Notice, np.ndarray]
+
+
+def indicator_scale(share: float, rows: int) -> float:
+    return math.sqrt(share * (1 - share) * rows / max(rows - 1, 1))
 
 
 @dataclass
@@ -24,6 +31,8 @@ class Term(ABC):
     """
 
     kind: ClassVar[str]
+    # Whether its column is a whole learned effect, whose coefficient means nothing.
+    shaped: ClassVar[bool] = False
     name: str
     centers: list[float]
     scales: list[float]
@@ -53,6 +62,10 @@ class Term(ABC):
 
     @abstractmethod
     def doubts(self, dataset: Dataset) -> Iterator[Doubt]: ...
+
+    def effect_size(self, weights: np.ndarray) -> float:
+        """One figure for its weights in original units: the only one, or the range of its effects."""
+        return float(weights[0] if len(weights) == 1 else np.ptp(np.append(weights, 0)))
 
     def notices(self) -> list[Notice]:
         """About what was learned."""

@@ -59,7 +59,7 @@ class Binomial(Family):
     def misfit_constant(self, rows: int) -> float:
         return 0.0
 
-    def dispersion(self, deviance: float, residual_df: int) -> float:
+    def dispersion(self, deviance: float, residual_df: float) -> float:
         return 1.0
 
     def explained(self, deviance: float, null: float, rows: int, residual_df: int) -> Metrics:

@@ -50,7 +50,7 @@ class Gaussian(Family):
     def misfit_constant(self, rows: int) -> float:
         return rows * (1 + math.log(2 * math.pi))
 
-    def dispersion(self, deviance: float, residual_df: int) -> float:
+    def dispersion(self, deviance: float, residual_df: float) -> float:
         return deviance / max(residual_df, 1)
 
     def explained(self, deviance: float, null: float, rows: int, residual_df: int) -> Metrics:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fewfit.engine.kernels.algebra import invert as invert
     from fewfit.engine.kernels.certificates import find_thresholds as find_thresholds
     from fewfit.engine.kernels.certificates import invert_checked as invert_checked
+    from fewfit.engine.kernels.corners import best_corner as best_corner
     from fewfit.engine.kernels.duality import dual_sums as dual_sums
     from fewfit.engine.kernels.geodesics import close_paths as close_paths
     from fewfit.engine.kernels.geodesics import embed_rows as embed_rows
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "advance": "tree",
     "aligned": "algebra",
+    "best_corner": "corners",
     "close_paths": "geodesics",
     "dual_sums": "duality",
     "eliminate": "tree",

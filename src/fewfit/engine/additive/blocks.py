@@ -1,0 +1,118 @@
+"""A block is some columns whose coefficients share the prior N(0, variance). It enters or leaves whole."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from fewfit.engine import kernels
+from fewfit.engine.additive.axes import SEARCHED, Axis, Basis, Kind
+
+PRODUCTS = {Kind.COARSE: 9, Kind.FINE: 24}
+FEWEST_ROWS = 8
+CORNERS_TRIED = 8
+# A cut must gain this much on the residuals alone to be worth a closer look.
+LEAST_GAIN = {Kind.STEP: 1, Kind.CORNER: 8}
+
+Pair = tuple[int, ...]
+
+
+class Block:
+    """A column is one function of each of its `axes`, multiplied, centred and scaled.
+
+    `rough` holds the columns on the searched rows, in single precision.
+    """
+
+    def __init__(
+        self, axes: Pair, kind: Kind, bases: list[Basis], raw: np.ndarray, cut: Hashable = None
+    ) -> None:
+        self.axes, self.kind, self.bases, self.key = axes, kind, bases, (axes, kind, cut)
+        self._center = raw.mean(axis=1, keepdims=True, dtype=float)
+        centred = (raw - self._center).astype(np.float32)
+        spread = np.sqrt(np.square(centred, dtype=float).sum() / raw.shape[1])
+        self._scale = 1.0 if kind in SEARCHED else max(float(spread), 1e-9)
+        self.rough = centred / np.float32(self._scale)
+        self.variance, self.beta = 0.01, np.zeros(len(raw))
+
+    def __len__(self) -> int:
+        return len(self.beta)
+
+    def on(self, values: Sequence[np.ndarray]) -> np.ndarray:
+        """The columns at any points. `values` has an entry per axis of this block."""
+        return (_product(self.bases, values) - self._center) / self._scale
+
+
+def _product(bases: list[Basis], values: Sequence[np.ndarray]) -> np.ndarray:
+    first, *others = (basis.on(own) for basis, own in zip(bases, values, strict=True))
+    return first * others[0] if others else first
+
+
+class Offers:
+    """The blocks that could enter. Those that need no residuals are built once, when first wanted."""
+
+    def __init__(self, axes: dict[int, Axis]) -> None:
+        self.axes = axes
+        self.single, self.smooth_pair = cache(self._single), cache(self._smooth_pair)
+
+    def _built(self, axes: Pair, kind: Kind, bases: list[Basis], cut: Hashable = None) -> Block:
+        return Block(axes, kind, bases, _product(bases, [self.axes[j].values for j in axes]), cut)
+
+    def _single(self, axis: int, kind: Kind) -> Block:
+        return self._built((axis,), kind, [self.axes[axis].offers[kind]])
+
+    def singles(self, axes: Iterable[int], kinds: Sequence[Kind]) -> list[Block]:
+        return [self.single(j, kind) for j in axes for kind in kinds if kind in self.axes[j].offers]
+
+    def _smooth_pair(self, pair: Pair, kind: Kind) -> Block | None:
+        """The products of largest prior variance. Fine ones get a flatter prior."""
+        first, second = (self.axes[j] for j in pair)
+        spreads = np.outer(first.spreads, second.spreads)
+        if kind is Kind.FINE and spreads.size <= PRODUCTS[Kind.COARSE]:
+            return None
+        largest = np.argsort(-spreads.round(9), axis=None, kind="stable")[: PRODUCTS[kind]]
+        i, j = np.unravel_index(largest, spreads.shape)
+        lift = np.maximum(spreads[i, j], 1e-6) ** (-0.5 * (kind is Kind.FINE))
+        bases = [
+            Basis(first.smooth.knots, first.smooth.table[:, i] * lift),
+            Basis(second.smooth.knots, second.smooth.table[:, j]),
+        ]
+        raw = first.smooth_on_rows[i] * second.smooth_on_rows[j] * lift[:, None].astype(np.float32)
+        return Block(pair, kind, bases, raw)
+
+    def thresholds(
+        self, places: Iterable[Pair], residual: np.ndarray, weight: np.ndarray, ridge: float
+    ) -> Iterator[Block]:
+        """The best step of each single variable, and the quadrants of the pairs' best corners."""
+        found = []
+        for place in places:
+            first, second = self.axes[place[0]], self.axes[place[-1]]
+            other = (
+                (second.bins, second.bin_count)
+                if len(place) == 2
+                else (np.zeros_like(first.bins), 1)
+            )
+            gain, *cuts = kernels.best_corner(
+                first.bins,
+                other[0],
+                first.bin_count,
+                other[1],
+                residual,
+                weight,
+                ridge,
+                FEWEST_ROWS,
+            )
+            found.append((-round(gain, 6), place, cuts[: len(place)]))
+        corners = sorted(each for each in found if len(each[1]) == 2)[:CORNERS_TRIED]
+        for loss, place, cuts in [*(each for each in found if len(each[1]) == 1), *corners]:
+            kind = Kind.STEP if len(place) == 1 else Kind.CORNER
+            if -loss <= LEAST_GAIN[kind]:
+                continue
+            for sides in [(True,)] if kind is Kind.STEP else product([True, False], repeat=2):
+                bases = [
+                    self.axes[j].step(cut, side)
+                    for j, cut, side in zip(place, cuts, sides, strict=True)
+                ]
+                block = self._built(place, kind, bases, tuple(cuts))
+                if FEWEST_ROWS <= (block.rough > 0).sum() <= len(residual) - FEWEST_ROWS:
+                    yield block

@@ -1,0 +1,222 @@
+"""Choosing blocks: lines first, then curves, then pairs. Each round drops, then adds."""
+
+import itertools
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from fewfit.engine.additive.axes import CURVED, Axis, Kind
+from fewfit.engine.additive.blocks import Block, Offers
+from fewfit.engine.additive.posterior import Posterior, gains, worth
+from fewfit.engine.additive.prices import PAIRED, Limits, Prices
+from fewfit.engine.families import Family
+
+LINES, CURVES, PAIRS = range(3)
+# A stage ends after so many rounds, or once a round adds so few blocks.
+STAGES = {LINES: (2, 1), CURVES: (6, 1), PAIRS: (15, 0)}
+ADDED_AT_ONCE = 12
+MOST_COLUMNS = 700
+ROUGH_TOLERANCE = 3.0
+# A block leaves only when it is worth this much less than its price, and may return once.
+SLACK = 0.3
+SURELY_WORTH = 15
+CELLS_AT_ONCE = 4_000_000
+
+
+class Search:
+    def __init__(
+        self, axes: dict[int, Axis], y: np.ndarray, family: Family, limits: Limits
+    ) -> None:
+        self._axes, self._y, self._family, self._limits = axes, y, family, limits
+        self._offers, self._dropped = Offers(axes), Counter[Hashable]()
+        self._columns: dict[Block, np.ndarray] = {}
+        self.posterior = Posterior(family, float(family.link(y.mean())))
+        self.posterior.blocks = self._offers.singles(sorted(limits.forced), [Kind.PLAIN])
+        self.rounds = 0
+
+    def run(self) -> Posterior:
+        self._refit()
+        for stage, (most_rounds, few) in STAGES.items():
+            for _ in range(most_rounds if stage < PAIRS or self._limits.pairs else 0):
+                self.rounds += 1
+                if added := self._add(self._candidates(stage)):
+                    self._refit()
+                if dropped := self._drop():
+                    self._refit()
+                if added <= few and not (dropped and stage == PAIRS):
+                    break
+        self._straighten()
+        return self.posterior
+
+    def _straighten(self) -> None:
+        """A curve that is only kept for its pairs' sake, and has shrunk to nothing, becomes a line."""
+        posterior = self.posterior
+        degrees = np.add.reduceat(posterior.degrees, posterior.starts[:-1])[1:]
+        for place, block in enumerate(posterior.blocks):
+            alone = sum(each.axes == block.axes for each in posterior.blocks) == 1
+            if block.kind in CURVED and alone and degrees[place] < 0.1:
+                posterior.blocks[place] = self._offers.single(block.axes[0], Kind.PLAIN)
+                posterior.blocks[place].beta = np.zeros(1)
+
+    def _exact(self, block: Block) -> np.ndarray:
+        if block not in self._columns:
+            self._columns[block] = block.on([self._axes[j].values for j in block.axes])
+        return self._columns[block]
+
+    def _refit(self) -> None:
+        posterior, y = self.posterior, self._y
+        self._columns = {block: self._exact(block) for block in posterior.blocks}
+        self._X = np.vstack([np.ones((1, len(y))), *self._columns.values()])
+        posterior.settle(lambda: [(self._X, y)], ROUGH_TOLERANCE)
+        eta = posterior.beta @ self._X
+        self._weight = self._family.weights(eta) / posterior.dispersion
+        self._residual = self._family.residuals(y, eta) / posterior.dispersion
+        # What a further Newton step would remove is no evidence for a new block.
+        precision = np.concatenate(
+            [[0], *(np.full(len(b), 1 / b.variance) for b in posterior.blocks)]
+        )
+        rest = (self._X @ self._residual - precision * posterior.beta) @ posterior.root
+        self._residual -= self._weight * (posterior.root @ rest @ self._X)
+
+    def _prices(self, held: Sequence[Block]) -> Prices:
+        return Prices(
+            held, self._axes, self._limits, self.posterior.deviance, self._family.quadratic
+        )
+
+    def _candidates(self, stage: int) -> list[Block]:
+        offers, held = self._offers, self.posterior.blocks
+        found = offers.singles(
+            self._axes, [Kind.PLAIN, Kind.GAP, *[Kind.RANK, Kind.BEND] * (stage > LINES)]
+        )
+        effects: dict[int, np.ndarray] = {}
+        for block in held:
+            for j in block.axes:
+                effects[j] = effects.get(j, 0) + block.beta @ self._columns[block]
+        strongest = sorted(effects, key=lambda j: -round(effects[j].std(), 9))
+        cut = [(j,) for j in strongest if stage > LINES and Kind.BEND in self._axes[j].offers]
+        found += offers.singles((j for (j,) in cut), [Kind.SPIKES])
+        pairs = []
+        if stage == PAIRS:
+            own = {block.axes for block in held if len(block.axes) == 2}
+            more = (
+                itertools.combinations(sorted(strongest[:PAIRED]), 2)
+                if len(own) < self._limits.pairs
+                else ()
+            )
+            pairs = sorted(own.union(more))
+            wanted = [
+                *((pair, Kind.COARSE) for pair in pairs),
+                *((pair, Kind.FINE) for pair in sorted(own)),
+            ]
+            found += filter(None, itertools.starmap(offers.smooth_pair, wanted))
+        ridge = 3 * self._weight[0] if self._family.quadratic else 0.5
+        found += offers.thresholds([*cut, *pairs], self._residual, self._weight, ridge)
+        keys = {block.key for block in held}
+        return [block for block in found if block.key not in keys and self._dropped[block.key] < 2]
+
+    def _shortlist(self, candidates: list[Block]) -> dict[Block, float]:
+        """The likeliest blocks, judged in single precision, each with the factor on its score.
+
+        Where a numeric target's residuals are large, a large score is less surprising.
+        """
+        prices, found = self._prices(self.posterior.blocks), list[tuple[float, Block, float]]()
+        weight, residual = self._weight.astype(np.float32), self._residual.astype(np.float32)
+        whitened = (self.posterior.root.T @ self._X).astype(np.float32) * weight
+        for width in sorted(set(map(len, candidates))):
+            alike = [
+                block for block in candidates if len(block) == width and prices(block) < np.inf
+            ]
+            together = max(1, CELLS_AT_ONCE // (width * len(weight)))
+            for first in range(0, len(alike), together):
+                Z = np.array([block.rough for block in alike[first : first + together]])
+                gram = ((Z * weight) @ Z.transpose(0, 2, 1)).astype(float)
+                cross = (
+                    (Z.reshape(-1, len(weight)) @ whitened.T)
+                    .reshape(len(Z), width, -1)
+                    .astype(float)
+                )
+                factors = np.ones(len(Z))
+                if self._family.quadratic:
+                    seen = (np.square(Z) @ np.square(residual)).sum(axis=1)
+                    factors = np.sqrt(
+                        np.minimum(np.einsum("gii->g", gram) / np.maximum(seen, 1e-30), 1)
+                    )
+                each, _ = gains(
+                    gram - cross @ cross.transpose(0, 2, 1), Z @ residual * factors[:, None]
+                )
+                found += zip(
+                    each.tolist(), alike[first : first + together], factors.tolist(), strict=True
+                )
+        shortlist, places = dict[Block, float](), Counter[tuple[int, ...]]()
+        for net, block, factor in sorted(
+            ((round(gain - prices(block), 3), block, factor) for gain, block, factor in found),
+            key=lambda each: -each[0],
+        ):
+            places[block.axes] += 1
+            if net > 0 and places[block.axes] <= 2 and len(shortlist) < 2 * ADDED_AT_ONCE:
+                shortlist[block] = factor
+        return shortlist
+
+    def _add(self, candidates: list[Block]) -> int:
+        """Take the best of the shortlist, update the others for it, and go on while they gain."""
+        if not (factors := self._shortlist(candidates)):
+            return 0
+        held, Z = self.posterior.blocks, np.vstack([self._exact(block) for block in factors])
+        cross = (Z * self._weight) @ self._X.T @ self.posterior.root
+        information, score = (Z * self._weight) @ Z.T - cross @ cross.T, Z @ self._residual
+        ends = np.cumsum([0, *map(len, factors)]).tolist()
+        waiting, least = dict(zip(factors, map(slice, ends, ends[1:]), strict=True)), 0.0
+        for added in range(ADDED_AT_ONCE):
+            prices, room, nets = self._prices(held), MOST_COLUMNS - sum(map(len, held)), {}
+            for block, own in waiting.items():
+                gain, block.variance = map(
+                    float, gains(information[own, own], score[own] * factors[block])
+                )
+                if len(block) <= room and gain - prices(block) > least:
+                    nets[block] = round(gain - prices(block), 6)
+            if not nets:
+                return added
+            best = max(nets, key=nets.__getitem__)
+            # Small gains wait for a refit, after which the quadratic model is right again.
+            least, own = least or 0.03 * nets[best], waiting[best]
+            pull = np.linalg.solve(
+                information[own, own] + np.eye(len(best)) / best.variance, information[own]
+            )
+            information, score = information - information[:, own] @ pull, score - score[own] @ pull
+            best.beta = np.zeros(len(best))
+            held.append(best)
+            waiting = {block: waiting[block] for block in nets if block is not best}
+        return ADDED_AT_ONCE
+
+    def _may_leave(self, block: Block, others: list[Block]) -> bool:
+        """A forced or paired variable keeps a block of its own."""
+        needed = block.axes[0] in self._limits.forced or any(
+            block.axes[0] in each.axes for each in others
+        )
+        return len(block.axes) == 2 or not needed or any(each.axes == block.axes for each in others)
+
+    def _drop(self) -> bool:
+        posterior = self.posterior
+        beta, covariance, starts = (
+            posterior.beta,
+            posterior.root @ posterior.root.T,
+            posterior.starts,
+        )
+        held = dict(zip(posterior.blocks, map(slice, starts[1:], starts[2:]), strict=True))
+        while True:
+            nets = {}
+            for block, own in held.items():
+                if (value := worth(beta[own], covariance[own, own], block.variance)) < SURELY_WORTH:
+                    others = [each for each in held if each is not block]
+                    if self._may_leave(block, others):
+                        nets[block] = round(value - self._prices(others)(block) + SLACK, 6)
+            if min(nets.values(), default=0) >= 0:
+                break
+            own = held.pop(worst := min(nets, key=nets.__getitem__))
+            pull = np.linalg.solve(covariance[own, own], covariance[own])
+            beta, covariance = beta - beta[own] @ pull, covariance - covariance[:, own] @ pull
+            self._dropped[worst.key] += 1
+        dropped, posterior.blocks = len(held) < len(posterior.blocks), list(held)
+        posterior.keep(np.concatenate([beta[:1], *(beta[own] for own in held.values())]))
+        return dropped
