@@ -10,7 +10,11 @@ data:
   numeric: []                 # Columns to keep as numbers even if they look like identifiers, dates or codes.
   exclude: [ID, ZIP Code]     # Columns to leave out.
   force: []                   # Variables that every model keeps.
-  log: []                     # Variables to replace by their natural logarithm.
+  log: []                     # Variables, or a numeric target, to model by their natural logarithm.
+  splines: []                 # Numbers to model by a restricted cubic spline.
+  interactions: []            # Pairs of variables whose product is a term: [[age, sex]].
+  reference: {}               # A category's baseline, in place of its first level: {region: North}.
+  min_level: null             # Pool a category's levels that have fewer training rows.
   monotone: {}                # For additive, the one way that the prediction may move with a variable: {income: down}.
   id: null                    # The column that names each row.
   drop_rows: []               # Rows to leave out, by their value in the id column.
@@ -47,6 +51,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     kind: stepwise
     criterion: aic            # aic, bic or p_value; for linear models also cp or adj_r2.
     penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    max_variables: null       # The most variables, forced ones included.
     direction: forward        # forward, backward or both.
     start: full               # Where a search in both directions starts: full or empty.
     p_enter: 0.1              # With p_value, a term enters below this level.
@@ -56,6 +61,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     kind: stepwise
     criterion: aic            # aic, bic or p_value; for linear models also cp or adj_r2.
     penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    max_variables: null       # The most variables, forced ones included.
     direction: backward       # forward, backward or both.
     start: full               # Where a search in both directions starts: full or empty.
     p_enter: 0.1              # With p_value, a term enters below this level.
@@ -65,6 +71,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     kind: stepwise
     criterion: aic            # aic, bic or p_value; for linear models also cp or adj_r2.
     penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    max_variables: null       # The most variables, forced ones included.
     direction: both           # forward, backward or both.
     start: full               # Where a search in both directions starts: full or empty.
     p_enter: 0.1              # With p_value, a term enters below this level.
@@ -74,11 +81,13 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     kind: exhaustive
     criterion: aic            # aic or bic; for linear models also cp or adj_r2.
     penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
+    max_variables: null       # The most variables, forced ones included.
     budget: 30                # Work allowed for the proof, in billions of multiply-adds.
     top: null                 # Subsets to rank, besides the best of each size. Unset: 10 in a study's final fit.
     ranking_budget: 10        # Work allowed for each of those two lists.
   ga:
     kind: genetic
+    max_variables: null       # The most variables, forced ones included.
     fitness: f1               # aic, bic or cv (cross-validated deviance); f1 or auc for logistic; adj_r2 for linear.
     popsize: 50               # Subsets per generation.
     generations: 100          # The most generations.

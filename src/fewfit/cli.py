@@ -171,7 +171,7 @@ def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **readin
 
     check_destination(out, [model, table])
     fitted = load_model(model)
-    scores = fitted.score(read_cells(table, needs=fitted.terms, **reading), keep)
+    scores = fitted.score(read_cells(table, needs=fitted.variables, **reading), keep)
     write_scores(scores, out)
     for note in scores.attrs["notes"]:
         click.echo(note)

@@ -93,7 +93,7 @@ class _Selecting(BaseEstimator):
             found.score,
             found.notes,
         )
-        self.support_ = frame.columns.isin(found.model.terms)
+        self.support_ = frame.columns.isin(found.model.variables)
         self._inputs = frame.columns.tolist()
 
     def _in_original_units(self) -> np.ndarray:

@@ -14,7 +14,7 @@ class Influence:
     """`columns` holds one value per training row."""
 
     def __init__(self, inference: Inference) -> None:
-        self._inference, y, eta = inference, inference.train.y, inference.eta
+        self._inference, y, eta = inference, inference.train.response, inference.eta
         rows, size, family = len(y), len(inference.estimated), inference.family
         weight, response = np.maximum(inference.weights, 1e-300), family.residuals(y, eta)
         pearson = response / np.sqrt(weight)

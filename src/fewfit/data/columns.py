@@ -63,6 +63,11 @@ def as_levels(
     groups = same_labels(spellings) if merge else [[place] for place in range(len(spellings))]
     shown = {spellings[place]: spellings[group[0]] for group in groups for place in group}
     levels = sorted(set(shown.values()), key=label_order)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        own = {
+            label_text(level): place for place, level in enumerate(column.cat.categories.tolist())
+        }
+        levels.sort(key=lambda level: own.get(level, len(own)))
     position = {level: place for place, level in enumerate(levels)}
     merged = [
         " = ".join(f"'{spellings[place]}'" for place in group) for group in groups if len(group) > 1

@@ -1,6 +1,6 @@
 """A table as typed arrays. It needs no pandas, which keeps the selection stages quick to start."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,11 +21,15 @@ def codes_for(missing: MissingCodes, name: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Target:
-    """`positive` and `negative` are the class labels, and None for a numeric target."""
+    """`positive` and `negative` are the class labels, and None for a numeric target.
+
+    With `log`, models are fitted to its logarithm.
+    """
 
     name: str
     positive: str | None = None
     negative: str | None = None
+    log: bool = False
 
     @property
     def family(self) -> Family:
@@ -52,6 +56,11 @@ class Schema:
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     # 1 where the prediction may only rise with a variable, and -1 where it may only fall.
     monotone: dict[str, int] = field(default_factory=dict)
+    splines: list[str] = field(default_factory=list)
+    interactions: list[list[str]] = field(default_factory=list)
+    # The categories whose first level the user has chosen, and the fewest rows that a level keeps.
+    referenced: list[str] = field(default_factory=list)
+    min_level: int = 0
 
     def only(self, names: list[str]) -> "Schema":
         kept = set(names)
@@ -95,6 +104,11 @@ class Dataset:
     def family(self) -> Family:
         return self.target.family
 
+    @cached_property
+    def response(self) -> np.ndarray:
+        """`y` as it is fitted."""
+        return np.log(self.y) if self.target.log else self.y
+
     def as_modelled(self, names: list[str], rows: np.ndarray | None = None) -> np.ndarray:
         """A copy of some variables on some rows, with the logarithms that the schema asks for."""
         block = self.values[[self.places[name] for name in names]]
@@ -104,7 +118,8 @@ class Dataset:
         return block
 
     def arrays(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
     def on_rows(self, rows: np.ndarray) -> "Dataset":
         taken: dict[str, Any] = {

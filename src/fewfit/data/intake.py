@@ -10,8 +10,8 @@ from fewfit.data.observations import Observations
 from fewfit.data.options import DataSettings
 from fewfit.data.roles import CATEGORIES, NUMBERS, Role, plainly_numbers, role_of
 from fewfit.data.value_labels import missing_codes, value_labels
-from fewfit.errors import FewfitError, listing
-from fewfit.labels import find_columns
+from fewfit.errors import FewfitError, listing, suggestion
+from fewfit.labels import find_columns, match_labels
 from fewfit.limits import MOST_LEVELS
 from fewfit.notices import Code, Notice, left_out, notes_in
 from fewfit.reading.cells import cells_at, holds_numbers
@@ -22,14 +22,16 @@ def learn_schema(
 ) -> tuple[Schema, list[Notice]]:
     """Decide which columns are variables and of which type; also say what was left out, and why."""
     frame, columns = train.frame, train.frame.columns.tolist()
-    named = {
-        key: find_columns(getattr(data, key), columns, f"data.{key}")
-        for key in ("categorical", "numeric", "exclude", "force", "log", "monotone")
-    }
+    keys = ("categorical", "numeric", "exclude", "force", "log", "monotone", "splines", "reference")
+    named = {key: find_columns(getattr(data, key), columns, f"data.{key}") for key in keys}
+    named["log"] = [
+        name for name in named["log"] if not (train.target.log and name == train.target.name)
+    ]
+    pairs = [find_columns(pair, columns, "data.interactions") for pair in data.interactions]
     missing = missing_codes(frame, data.missing)
     identifiers = find_columns([data.id] if data.id else [], columns, "data.id")
     set_aside = {train.target.name, *named["exclude"], *identifiers, split_column}
-    for key in ("force", "log", "monotone"):
+    for key in ("force", "log"):
         if clash := set_aside.intersection(named[key]):
             raise FewfitError(f"data.{key}: {listing(clash)} is the target, or is left out.")
     numbers = plainly_numbers(frame) | {*named["numeric"], *named["log"]}
@@ -58,10 +60,9 @@ def learn_schema(
             raise FewfitError(f"data.force: '{name}' {role.value}")
         else:
             notes.append(left_out(name, role.value))
-    if clash := set(categorical).intersection(named["log"]):
-        raise FewfitError(f"data.log: {listing(clash)} is categorical, and has no logarithm.")
-    if clash := set(categorical).intersection(named["monotone"]):
-        raise FewfitError(f"data.monotone: {listing(clash)} is categorical, and has no direction.")
+    _check_declared(
+        named | {"interactions": [name for pair in pairs for name in pair]}, names, categorical
+    )
     if not names:
         raise FewfitError(" ".join(["No column is left to select from.", *notes_in(notes)]))
     notation = frame.attrs.get("notation", {})
@@ -69,9 +70,40 @@ def learn_schema(
     labels = {name: own for name, own in value_labels(frame).items() if name in categorical}
     signs = [1 if way == "up" else -1 for way in data.monotone.values()]
     monotone = dict(zip(named["monotone"], signs, strict=True))
-    return Schema(
-        names, categorical, named["log"], missing, identifiers, decimal, labels, monotone
-    ), notes
+    if any(first == second for first, second in pairs):
+        raise FewfitError(
+            "data.interactions: a pair needs two variables. For a curve, use data.splines."
+        )
+    schema = Schema(
+        names, categorical, named["log"], missing, identifiers, decimal, labels, monotone,
+        named["splines"], list({frozenset(pair): pair for pair in pairs}.values()),
+        named["reference"], data.min_level or 0,
+    )  # fmt: skip
+    return schema, notes
+
+
+def _check_declared(named: dict[str, list[str]], names: list[str], categorical: list[str]) -> None:
+    for key in ("monotone", "splines", "interactions", "reference"):
+        if absent := set(named[key]) - set(names):
+            raise FewfitError(f"data.{key}: {listing(absent)} is the target, or is left out.")
+    for key, lacking in (("log", "logarithm"), ("monotone", "direction"), ("splines", "curve")):
+        if clash := set(categorical).intersection(named[key]):
+            raise FewfitError(f"data.{key}: {listing(clash)} is categorical, and has no {lacking}.")
+    if clash := set(named["reference"]) - set(categorical):
+        raise FewfitError(
+            f"data.reference: {listing(clash)} holds numbers. List it under data.categorical."
+        )
+
+
+def _put_first(dataset: Dataset, name: str, level: str) -> None:
+    levels = dataset.levels[name]
+    if (place := match_labels([level], levels)[0]) < 0:
+        raise FewfitError(
+            f"data.reference: no training row of '{name}' is '{level}'. {suggestion(level, levels)}"
+        )
+    codes = dataset[name]
+    codes[:] = np.where(codes == place, 0, codes + (codes < place))
+    levels.insert(0, levels.pop(place))
 
 
 def _guessed_role(
@@ -106,6 +138,9 @@ def build_dataset(
     ]
     if faults:
         raise FewfitError("\n".join(faults))
+    if part == "training":
+        for name, level in zip(schema.referenced, data.reference.values(), strict=True):
+            _put_first(dataset, name, level)
     forced = find_columns(data.force, schema.names, "data.force")
     dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced)
     absent = missing_cells(dataset)

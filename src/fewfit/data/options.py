@@ -1,6 +1,8 @@
 """The settings that describe a table."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from fewfit.settings import Settings, Text, Texts
 
@@ -21,7 +23,15 @@ class DataSettings(Settings):
     force: Texts = []
     """Variables that every model keeps."""
     log: Texts = []
-    """Variables to replace by their natural logarithm."""
+    """Variables, or a numeric target, to model by their natural logarithm."""
+    splines: Texts = []
+    """Numbers to model by a restricted cubic spline."""
+    interactions: list[Annotated[list[Text], Field(min_length=2, max_length=2)]] = []
+    """Pairs of variables whose product is a term: [[age, sex]]."""
+    reference: dict[Text, Text] = {}
+    """A category's baseline, in place of its first level: {region: North}."""
+    min_level: int | None = Field(None, ge=1)
+    """Pool a category's levels that have fewer training rows."""
     monotone: dict[Text, Literal["up", "down"]] = {}
     """For additive, the one way that the prediction may move with a variable: {income: down}."""
     id: Text | None = None

@@ -11,7 +11,7 @@ from fewfit.data.value_labels import respelled
 from fewfit.errors import FewfitError, listing, shortened, suggestion
 from fewfit.labels import folded, label_value, match_columns, match_labels
 from fewfit.notices import Notice
-from fewfit.reading.cells import MISSING_MARKS
+from fewfit.reading.cells import MISSING_MARKS, cells_at
 
 OBVIOUS_CLASSES = [("no", "yes"), ("n", "y")]
 # Surveys code "unknown" and "refused" from here up, or below zero.
@@ -24,6 +24,7 @@ def read_target(
     """The target, its value in each row or NaN, and notes."""
     codes = codes_for(data.missing, name)
     declared = name in match_columns(data.numeric, frame.columns).values()
+    logged = name in match_columns(data.log, frame.columns).values()
     frame = respelled(frame, {name: {}}) if declared else frame
     if is_numeric(frame[name], codes):
         (y,), notes, _ = as_numbers(frame, {name: name}, Schema([name], missing=codes), row_numbers)
@@ -36,7 +37,12 @@ def read_target(
                     f"data.positive is set, but '{name}' has {len(np.unique(present)):,} values, "
                     "not two. Unset it for linear regression, or recode the target."
                 )
-            return Target(name), y, notes
+            if logged and (y <= 0).any():
+                cells = cells_at(frame[name], y <= 0, row_numbers)
+                raise FewfitError(f"data.log: '{name}' has no logarithm in {cells}.")
+            return Target(name, log=logged), y, notes
+    if logged:
+        raise FewfitError(f"data.log: the target '{name}' holds classes, and has no logarithm.")
     return _read_classes(frame[name], codes, data.positive)
 
 

@@ -40,8 +40,12 @@ class Encoding:
     @classmethod
     def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> "Encoding":
         """Every term that the dataset calls for, in the order of its variables."""
-        terms = [term for kind in KINDS.values() for term in kind.learn(dataset, rows)]
-        return cls(sorted(terms, key=lambda term: dataset.places.get(term.name, len(terms))))
+        terms: dict[str, Term] = {}
+        for kind in KINDS.values():
+            terms |= {term.name: term for term in kind.learn(dataset, rows, terms)}
+        return cls(
+            sorted(terms.values(), key=lambda term: dataset.places.get(term.name, len(terms)))
+        )
 
     @cached_property
     def names(self) -> list[str]:
@@ -68,6 +72,21 @@ class Encoding:
         return distinct_names(
             [name for term in self.terms for name in term.expressions()], [INTERCEPT]
         )
+
+    @property
+    def hierarchy(self) -> np.ndarray:
+        """A row for each term and another that it requires, by their positions."""
+        pairs = [
+            (i, self.names.index(name))
+            for i, term in enumerate(self.terms)
+            for name in term.requires
+        ]
+        return np.array(pairs, int).reshape(-1, 2)
+
+    def supported(self, kept: np.ndarray) -> np.ndarray:
+        """`kept`, less the terms that require one which is not."""
+        gone = set(self.only(~kept).names)
+        return kept & np.array([gone.isdisjoint(term.requires) for term in self.terms], bool)
 
     def only(self, kept: np.ndarray) -> "Encoding":
         return Encoding([self.terms[index] for index in kept.nonzero()[0].tolist()])

@@ -49,14 +49,14 @@ class Design:
 
 def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
     """Encode some rows, dropping the variables that are constant or redundant on them."""
-    y = dataset.y if rows is None else dataset.y[rows]
+    y = dataset.response if rows is None else dataset.response[rows]
     if len(y) < 3 or y.min() == y.max():
         raise NotApplicableError(
             f"Nothing can be learned from {len(y)} training row(s) with {len(np.unique(y))} value(s) "
             f"of '{dataset.target.name}'. At least 3 rows and 2 values are needed."
         )
     encoding = Encoding.learn(dataset, rows)
-    varies = np.array([any(term.scales) for term in encoding.terms], bool)
+    varies = encoding.supported(np.array([any(term.scales) for term in encoding.terms], bool))
     notes = [
         left_out(name, "is constant on the training rows.") for name in encoding.only(~varies).names
     ]
@@ -69,13 +69,13 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
     problem = Problem(
         encoding.matrix(dataset, rows), y, dataset.family, encoding.starts,
         np.array([name in forced for name in encoding.names], bool),
-        np.any([*wild.values()], axis=0) if wild else None,
+        np.any([*wild.values()], axis=0) if wild else None, encoding.hierarchy,
     )  # fmt: skip
     if repeats := _redundant_terms(problem):
         for term, sources in repeats.items():
             others = listing(f"'{encoding.names[source]}'" for source in sources)
             notes.append(left_out(encoding.names[term], f"repeats {others}."))
-        kept = ~np.isin(np.arange(problem.term_count), list(repeats))
+        kept = encoding.supported(~np.isin(np.arange(problem.term_count), list(repeats)))
         encoding, problem = encoding.only(kept), problem.on_terms(kept)
     notes += [notice for term in encoding.terms for notice in term.notices()]
     return Design(

@@ -40,9 +40,13 @@ def bulk_range(ordered: np.ndarray) -> tuple[float, float]:
 def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> list[Notice]:
     """Name the wild cells of some numeric variables and of the target, in all the datasets' rows."""
     first, found = datasets[0], []
+    logged = [*first.schema.logged, *[first.target.name] * first.target.log]
     for name in [*names, *[first.target.name] * (not first.family.has_classes)]:
         values = np.concatenate(
-            [each.as_modelled([name])[0] if name in first.places else each.y for each in datasets]
+            [
+                each.as_modelled([name])[0] if name in first.places else each.response
+                for each in datasets
+            ]
         )
         ordered = np.sort(values[~np.isnan(values)])[None]
         if not ordered.size or not suspects(ordered, ordered[:, -1] - ordered[:, 0]):
@@ -52,7 +56,7 @@ def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> lis
         # Where most cells are far out, they are what the variable is about.
         if 0 < 2 * wild.sum() < len(wild):
             rows = np.sort(np.concatenate([each.row_numbers for each in datasets])[wild])
-            shown = np.unique(np.exp(values[wild]) if name in first.schema.logged else values[wild])
+            shown = np.unique(np.exp(values[wild]) if name in logged else values[wild])
             text = (
                 f"'{name}' holds {listing(f'{value:.12g}' for value in shown)} in row(s) {listing(rows)}, "
                 "far from all its other values, and is used as it stands. Correct a mistake, or list a "

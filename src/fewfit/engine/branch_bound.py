@@ -28,6 +28,11 @@ class Leaders:
         self._sizes = np.arange(len(scorer.problem.X) + 1)
         self._size_ceilings = np.full(len(self._sizes), np.inf if by_size else -np.inf)
         self.ceilings = np.full(len(self._sizes), np.inf)
+        # No allowed subset has more coefficients than the widest variables and every interaction.
+        problem, joint = scorer.problem, np.unique(scorer.problem.hierarchy[:, 0])
+        widest = np.sort(np.delete(problem.widths, joint))[::-1][: scorer.most_variables]
+        self._too_large = slice(2 + int(widest.sum() + problem.widths[joint].sum()), None)
+        self.ceilings[self._too_large] = -np.inf
 
     def _compare(self, first: Fit, second: Fit) -> int:
         """Ties go to fewer coefficients, then fewer terms, then the terms that come first."""
@@ -38,7 +43,7 @@ class Leaders:
         return int(left > right) - int(left < right)
 
     def offer(self, fit: Fit) -> None:
-        if fit.deviance > self.ceilings[fit.size]:
+        if fit.deviance > self.ceilings[fit.size] or not self._scorer.allows(fit.terms):
             return
         criterion = self._scorer.criterion
         holder = self.by_size.get(fit.size)
@@ -51,6 +56,7 @@ class Leaders:
         if len(self.top) == self._count:
             ceilings = criterion.ceiling(self._scorer.score(self.top[-1]) + TIE, self._sizes)
             np.maximum(ceilings, self._size_ceilings, out=self.ceilings)
+            self.ceilings[self._too_large] = -np.inf
 
 
 class Tree:

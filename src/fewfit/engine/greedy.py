@@ -43,14 +43,25 @@ def _drop_redundant(scorer: Scorer, walk: Walk) -> bool:
 
 
 def _capped(scorer: Scorer, fit: Fit, add: bool) -> bool:
-    return add and not fit.terms.all() and not len(scorer.additions(fit))
+    return add and scorer.problem.wide and not fit.terms.all() and not len(scorer.additions(fit))
+
+
+def _within_limit(scorer: Scorer, start: Fit) -> Walk:
+    """A start with too many variables first makes the least harmful removals."""
+    walk = Walk([start])
+    while not scorer.allows((fit := walk.fits[-1]).terms):
+        moves = scorer.best_move(fit, scorer.removals(fit), scorer.criterion, math.inf)
+        assert moves.fit is not None and moves.winner is not None
+        walk.tables.append((len(walk.moved), moves))
+        walk.take(moves.terms[moves.winner], moves.fit)
+    return walk
 
 
 def walk_by_criterion(
     scorer: Scorer, start: Fit, add: bool, remove: bool, fit_all: bool = False
 ) -> Walk:
     """Take the best move until none improves the criterion."""
-    walk = Walk([start])
+    walk = _within_limit(scorer, start)
     while True:
         if remove and _drop_redundant(scorer, walk):
             continue
@@ -82,8 +93,9 @@ def walk_by_p_value(
     scorer: Scorer, start: Fit, enter: float | None, leave: float | None, fit_all: bool = False
 ) -> Walk:
     """Each round drops the weakest term or else adds the strongest. No model is visited twice."""
-    walk = Walk([start])
-    visited = {start.terms.tobytes()}
+    walk = _within_limit(scorer, start)
+    walk.log_p = [math.nan] * len(walk.moved)
+    visited = {walk.fits[-1].terms.tobytes()}
     tests = [(removal, level) for removal, level in ((True, leave), (False, enter)) if level]
     while True:
         fit = walk.fits[-1]

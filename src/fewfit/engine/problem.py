@@ -1,6 +1,6 @@
 """A regression problem as the engine sees it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,8 @@ from fewfit.engine.rank import (
 class Problem:
     """Term t owns the columns `starts[t]` up to `starts[t + 1]`; column 0 is the intercept.
 
-    `wild` marks the rows that hold a wild cell, if there are any.
+    `wild` marks the rows that hold a wild cell, if there are any. Each row of `hierarchy` is a term,
+    and another without which no model may hold it.
     """
 
     X: np.ndarray
@@ -28,6 +29,7 @@ class Problem:
     starts: np.ndarray
     forced: np.ndarray
     wild: np.ndarray | None = None
+    hierarchy: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
 
     @property
     def rows(self) -> int:
@@ -101,6 +103,22 @@ class Problem:
                 marks[self.owners[np.append(weights.nonzero()[0], column)]] = True
         return marks[:-1]
 
+    def with_required(self, terms: np.ndarray) -> np.ndarray:
+        """Subsets, along the last axis, with whatever their terms require."""
+        whole = terms.copy()
+        for term, required in self.hierarchy.tolist():
+            whole[..., required] |= terms[..., term]
+        return whole
+
+    def blocked(self, terms: np.ndarray) -> np.ndarray:
+        """The terms that the hierarchy keeps from entering this subset, or from leaving it."""
+        marks, (children, parents) = np.zeros(len(terms), bool), self.hierarchy.T
+        marks[children[~terms[parents]]] = marks[parents[terms[children]]] = True
+        return marks
+
+    def variable_count(self, terms: np.ndarray) -> int:
+        return int(terms.sum() - terms[np.unique(self.hierarchy[:, 0])].sum())
+
     def column_mask(self, terms: np.ndarray) -> np.ndarray:
         mask = terms.take(self.owners) if len(terms) else np.empty(1, bool)
         mask[0] = True
@@ -129,4 +147,5 @@ class Problem:
     def on_terms(self, terms: np.ndarray) -> "Problem":
         starts = np.cumsum(np.append(1, self.widths[terms]))
         X = self.X[self.column_mask(terms)]
-        return replace(self, X=X, starts=starts, forced=self.forced[terms])
+        hierarchy = (terms.cumsum() - 1)[self.hierarchy[terms[self.hierarchy].all(axis=1)]]
+        return replace(self, X=X, starts=starts, forced=self.forced[terms], hierarchy=hierarchy)

@@ -35,6 +35,7 @@ class Scorer:
         if 1 + problem.widths[problem.forced].sum() >= problem.rows:
             raise NotApplicableError("The forced variables need more rows. Force fewer of them.")
         self.criterion = self.criterion_named(criterion, penalty)
+        self.most_variables = problem.term_count
         self._floors = np.zeros(problem.term_count)
         self._floors_from: Fit | None = None
 
@@ -50,6 +51,27 @@ class Scorer:
         if name == "adj_r2":
             return AdjustedR2(name, family, rows, 0.0, self.fitter.null_deviance / (rows - 1))
         return Criterion(name, family, rows, math.log(rows) if name == "bic" else 2.0)
+
+    def limit_to(self, variables: int | None) -> "Scorer":
+        if variables is not None and self.problem.forced.sum() > variables:
+            raise NotApplicableError(
+                f"max_variables is below the {self.problem.forced.sum()} forced variables."
+            )
+        self.most_variables = min(variables or self.most_variables, self.most_variables)
+        return self
+
+    @property
+    def restricted(self) -> bool:
+        return bool(len(self.problem.hierarchy)) or self.most_variables < self.problem.term_count
+
+    def allows(self, terms: np.ndarray) -> bool:
+        return not self.restricted or (
+            self.problem.variable_count(terms) <= self.most_variables
+            and bool((self.problem.with_required(terms) == terms).all())
+        )
+
+    def _open(self, fit: Fit, terms: np.ndarray) -> np.ndarray:
+        return (terms & ~self.problem.blocked(fit.terms) if self.restricted else terms).nonzero()[0]
 
     def score(self, fit: Fit) -> float:
         return float(self.criterion(fit.deviance, fit.size))
@@ -72,12 +94,15 @@ class Scorer:
         return terms
 
     def removals(self, fit: Fit) -> np.ndarray:
-        return (fit.terms & ~self.problem.forced).nonzero()[0]
+        return self._open(fit, fit.terms & ~self.problem.forced)
 
     def additions(self, fit: Fit) -> np.ndarray:
         problem = self.problem
         room = problem.size_cap - fit.size if problem.wide else len(problem.X)
-        return (~fit.terms & (problem.widths <= room)).nonzero()[0]
+        terms = self._open(fit, ~fit.terms & (problem.widths <= room))
+        if self.restricted and problem.variable_count(fit.terms) >= self.most_variables:
+            return np.intersect1d(terms, problem.hierarchy[:, 0])
+        return terms
 
     def best_move(
         self, fit: Fit, terms: np.ndarray, key: MoveKey, limit: float, fit_all: bool = False

@@ -50,7 +50,7 @@ def select_components(
     starts = np.append(forced.starts, forced.starts[-1] + np.arange(1, len(scores) + 1))
     is_forced = np.append(forced.forced, np.zeros(len(scores), bool))
     scorer = options.scorer(
-        replace(problem, X=np.vstack([forced.X, scores]), starts=starts, forced=is_forced)
+        replace(forced, X=np.vstack([forced.X, scores]), starts=starts, forced=is_forced)
     )
     walk = walk_by_criterion(scorer, scorer.full_fit(), add=True, remove=True)
 

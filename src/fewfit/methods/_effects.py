@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewfit.design.terms import Levels, Term
-from fewfit.design.terms.surface import Side
+from fewfit.design.terms.sides import Side
 from fewfit.engine.additive.shapes import Shape
 from fewfit.engine.interpolation import Slots
 from fewfit.tabular import Table, table_of

@@ -22,6 +22,11 @@ class MethodOptions(Settings):
         return self
 
 
+class LimitOptions(MethodOptions):
+    max_variables: int | None = Field(None, ge=1)
+    """The most variables, forced ones included."""
+
+
 class CriterionOptions(MethodOptions):
     criterion: CriterionName = "aic"
     """aic or bic; for linear models also cp or adj_r2."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit.design.matrix import Design
+from fewfit.design.terms import Line
 from fewfit.methods import MethodOptions, module_of
 from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
@@ -19,15 +20,21 @@ def run_method(
     kind = options.kind if design.terms else "full"
     found = module_of(kind).select(design, options, np.random.default_rng([seed, 2, resample]))
     notices = [*found.notices, *(_wrong_ways(found.fitted) if kind != "additive" else ())]
-    return replace(found, fitted=replace(found.fitted, method=name), notices=notices)
+    model = replace(found.fitted, method=name)
+    if model.target.log:
+        residuals = design.problem.y - model.linear_predictor(design.dataset, design.rows)
+        model = replace(model, smearing=float(np.exp(residuals).mean()))
+    return replace(found, fitted=model, notices=notices)
 
 
 def _wrong_ways(model: Model) -> Iterator[Notice]:
     """Only the additive method keeps to `data.monotone`. The others say where they do not."""
     signs, weights = model.schema.monotone, model.column_weights if model.schema.monotone else None
-    for name, start in zip(model.encoding.names, model.encoding.starts, strict=False):
-        if name in signs and (weights is None or weights[start - 1] * signs[name] < 0):
-            how = "may move" if weights is None else "moves"
-            yield Notice(
-                Code.DIRECTION, f"The prediction {how} against data.monotone in '{name}'.", name
-            )
+    for term, start in zip(model.encoding.terms, model.encoding.starts, strict=False):
+        for name in signs.keys() & term.variables:
+            straight = weights is not None and isinstance(term, Line)
+            if not straight or (weights is not None and weights[start - 1] * signs[name] < 0):
+                how = "moves" if straight else "may move"
+                yield Notice(
+                    Code.DIRECTION, f"The prediction {how} against data.monotone in '{name}'.", name
+                )

@@ -8,7 +8,7 @@ from pydantic import Field
 from fewfit.design.encoding import Encoding
 from fewfit.design.matrix import Design
 from fewfit.design.terms import Curve, Levels, Line, Pair, Term
-from fewfit.design.terms.surface import Side
+from fewfit.design.terms.sides import Side, sides_among
 from fewfit.engine.additive.axes import Axis, LevelAxis, NumberAxis
 from fewfit.engine.additive.prices import Limits
 from fewfit.engine.additive.shapes import Shape
@@ -16,22 +16,20 @@ from fewfit.engine.additive.whole_fit import fit_additive
 from fewfit.engine.interpolation import slots_of
 from fewfit.errors import NotApplicableError
 from fewfit.methods._effects import Effect, effect_tables
-from fewfit.methods._options import MethodOptions
+from fewfit.methods._options import LimitOptions
 from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
 
 
-class Options(MethodOptions):
-    max_variables: int | None = Field(None, ge=1)
-    """The most variables, forced ones included."""
+class Options(LimitOptions):
     max_pairs: int = Field(12, ge=0, le=100)
     """The most pairs. With 0, every variable acts alone."""
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     dataset, y = design.dataset, design.problem.y
-    sides = [term for term in design.encoding.terms if isinstance(term, Line | Levels)]
+    sides = sides_among(design.encoding.terms)
     forced = frozenset(j for j, side in enumerate(sides) if side.name in dataset.forced)
     if len(forced) > (options.max_variables or len(forced)):
         raise NotApplicableError(f"max_variables is below the {len(forced)} forced variables.")

@@ -12,7 +12,7 @@ from fewfit.engine.branch_bound import Leaders, quick_incumbent, search_subsets
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.scorer import Scorer
-from fewfit.methods._options import CriterionOptions
+from fewfit.methods._options import CriterionOptions, LimitOptions
 from fewfit.methods._refit import names_of, selection_of
 from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
@@ -21,7 +21,7 @@ from fewfit.tabular import Table, table_of
 BILLION = 1e9
 
 
-class Options(CriterionOptions):
+class Options(LimitOptions, CriterionOptions):
     budget: float = Field(30, ge=0)
     """Work allowed for the proof, in billions of multiply-adds."""
     top: int | None = Field(None, ge=0, le=10_000)
@@ -55,8 +55,12 @@ def _table(scorer: Scorer, fits: Iterable[Fit], names: list[str]) -> Table:
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
-    scorer = options.scorer(design.problem)
+    scorer = options.scorer(design.problem).limit_to(options.max_variables)
     known, leaders = [quick_incumbent(scorer)], Leaders(scorer, 1, by_size=False)
+    if scorer.restricted:  # the quick one may not be allowed
+        known.append(
+            walk_by_criterion(scorer, scorer.smallest_fit(), add=True, remove=True).fits[-1]
+        )
     bound = _search(scorer, leaders, known, options.budget)
     if bound < math.inf:
         # Without a proof, make sure at least that no stepwise search would do better.

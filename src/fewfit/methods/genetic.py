@@ -16,7 +16,7 @@ from fewfit.engine.metrics import Ranking, f1_score
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.errors import NotApplicableError
-from fewfit.methods._options import MOST_INNER_FOLDS, FoldIds, MethodOptions
+from fewfit.methods._options import MOST_INNER_FOLDS, FoldIds, LimitOptions
 from fewfit.methods._refit import selection_of
 from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
@@ -25,7 +25,7 @@ from fewfit.notices import Code, Notice
 ANCHOR_GAIN = 20
 
 
-class Options(MethodOptions):
+class Options(LimitOptions):
     fitness: Literal["aic", "bic", "f1", "auc", "adj_r2", "cv"] = "aic"
     """aic, bic or cv (cross-validated deviance); f1 or auc for logistic; adj_r2 for linear."""
     popsize: int = Field(50, ge=2, le=100_000)
@@ -147,27 +147,35 @@ def _breed(
     return np.concatenate([population[: options.elitism], children])[:size]
 
 
-def _repair(population: np.ndarray, problem: Problem, rng: np.random.Generator) -> None:
-    """Put the forced terms in, and take random others out of any subset above the size cap."""
+def _repair(population: np.ndarray, scorer: Scorer, rng: np.random.Generator) -> None:
+    """Put the forced terms in, and take out random others beyond a limit, and any that lack their parts."""
+    problem = scorer.problem
     population |= problem.forced
-    if problem.wide:
+    if problem.wide or scorer.most_variables < problem.term_count:
+        alone = ~np.isin(np.arange(problem.term_count), problem.hierarchy[:, 0])
         for subset in population:
             order = rng.permutation((subset & ~problem.forced).nonzero()[0])
             room = problem.size_cap - 1 - problem.widths[problem.forced].sum()
-            subset[order[problem.widths[order].cumsum() > room]] = False
+            too_many = alone[order] & (
+                alone[order].cumsum() + problem.forced.sum() > scorer.most_variables
+            )
+            subset[order[(problem.widths[order].cumsum() > room) | too_many]] = False
+    for term, required in problem.hierarchy.tolist():
+        population[:, term] &= population[:, required]
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     problem = design.problem
     folds = design.folds(options.folds, options.fold_ids, rng) if options.fitness == "cv" else None
     judge = Judge(problem, options.fitness, folds)
+    scorer = judge.scorer.limit_to(options.max_variables)
     population = rng.random((options.popsize, problem.term_count)) < 0.5 * problem.size_cap / len(
         problem.X
     )
     best, best_key, best_generation = problem.forced, (np.inf, 0), 0
     history, notices, stopped = [], [], "it reached the last generation"
     for generation in range(1, options.generations + 1):
-        _repair(population, problem, rng)
+        _repair(population, scorer, rng)
         # Ties go to fewer terms.
         losses, sizes = judge.losses(population), population.sum(axis=1)
         order = np.lexsort((sizes, losses))

@@ -40,7 +40,8 @@ class Options(MethodOptions):
 
 
 def _subsets(problem: Problem, betas: np.ndarray) -> np.ndarray:
-    return np.logical_or.reduceat(betas != 0, problem.starts[:-1], axis=-1) | problem.forced
+    entered = np.logical_or.reduceat(betas != 0, problem.starts[:-1], axis=-1)
+    return problem.with_required(entered | problem.forced)
 
 
 def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray:

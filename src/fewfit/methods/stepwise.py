@@ -11,13 +11,13 @@ from pydantic import Field, model_validator
 from fewfit.design.matrix import Design
 from fewfit.engine.greedy import Walk, walk_by_criterion, walk_by_p_value
 from fewfit.engine.scorer import Scorer
-from fewfit.methods._options import CriterionName, CriterionOptions
+from fewfit.methods._options import CriterionName, CriterionOptions, LimitOptions
 from fewfit.methods._refit import selection_of
 from fewfit.methods._steps import evidence
 from fewfit.model.selection import Selection
 
 
-class Options(CriterionOptions):
+class Options(LimitOptions, CriterionOptions):
     direction: Literal["forward", "backward", "both"] = "both"
     """forward, backward or both."""
     criterion: Literal[CriterionName, "p_value"] = "aic"  # type: ignore[assignment]
@@ -52,6 +52,6 @@ def search(scorer: Scorer, options: Options) -> Walk:
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
-    scorer = options.scorer(design.problem)
+    scorer = options.scorer(design.problem).limit_to(options.max_variables)
     walk = search(scorer, options)
     return selection_of(design, scorer, walk.fits[-1], **evidence(scorer, walk, design.terms))

@@ -39,15 +39,22 @@ class Model:
     cutoff: float = 0.5
     profile: Profile | None = None
     degrees: float | None = None
+    # For a logged target, the mean of e to the training residuals (Duan, 1983).
+    smearing: float = 1.0
 
     @property
     def family(self) -> Family:
         return self.target.family
 
     @property
-    def terms(self) -> list[str]:
-        """The variables that it reads."""
+    def variables(self) -> list[str]:
+        """The columns that it reads."""
         return self.schema.names
+
+    @property
+    def terms(self) -> list[str]:
+        """Its variables, and then any declared interactions."""
+        return [term.name for term in self.encoding.terms if not (term.shaped and term.requires)]
 
     @property
     def is_shaped(self) -> bool:
@@ -142,7 +149,12 @@ class Model:
         return eta
 
     def predict_rows(self, dataset: Dataset, rows: np.ndarray | None = None) -> np.ndarray:
-        return self.family.mean(self.linear_predictor(dataset, rows))
+        return self.prediction_at(self.linear_predictor(dataset, rows))
+
+    def prediction_at(self, eta: np.ndarray) -> np.ndarray:
+        return (
+            np.exp(eta.clip(max=700)) * self.smearing if self.target.log else self.family.mean(eta)
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, which `load_model` opens."""

@@ -50,7 +50,7 @@ class Inference:
 
     @cached_property
     def deviance(self) -> float:
-        return self.family.deviance(self.train.y, self.eta)
+        return self.family.deviance(self.train.response, self.eta)
 
     @property
     def dispersion(self) -> float:
@@ -77,7 +77,7 @@ class Inference:
 
     def statistics(self) -> Metrics:
         """`aic` and `bic` follow R's AIC() and BIC(); `extract_aic` follows extractAIC()."""
-        family, y, size, deviance = self.family, self.train.y, self.model.size, self.deviance
+        family, y, size, deviance = self.family, self.train.response, self.model.size, self.deviance
         rows, constant = len(y), family.misfit_constant(len(y))
         null = float(family.null_deviance(rows, y.mean(), y.var()))
         misfit, null_misfit = (
@@ -110,7 +110,7 @@ class Inference:
         if self.suits_statsmodels:
             X = np.hstack([block for _, block in self.blocks()])
             with warnings.catch_warnings(action="ignore"):  # of perfect fits
-                found = self.family.glm(self.train.y, X, self.beta[self.estimated])
+                found = self.family.glm(self.train.response, X, self.beta[self.estimated])
             return found.bse, math.sqrt(found.cov_params(to_intercept[None]).item())
         root = self.covariance_root * math.sqrt(self.dispersion)
         return np.linalg.norm(root, axis=1), float(np.linalg.norm(to_intercept @ root))

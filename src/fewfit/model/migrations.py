@@ -12,7 +12,12 @@ def _from_format_1(saved: Saved) -> Saved:
     for old in saved["encoding"]:
         term = {"variable": old["name"], "centers": old["center"], "scales": old["scale"]}
         if "levels" in old:
-            term |= {"kind": "levels", "levels": old["levels"], "counts": old["counts"]}
+            term |= {
+                "kind": "levels",
+                "levels": old["levels"],
+                "counts": old["counts"],
+                "pooled": [],
+            }
         else:
             term |= {"kind": "line", "flat": False, "fill": old["fill"], "range": old["range"]}
             term["log"] = old["name"] in schema["logged"]
@@ -27,6 +32,8 @@ def _from_format_1(saved: Saved) -> Saved:
         "reading": reading | {"value_labels": schema.get("value_labels", {})},
         "terms": terms,
         "degrees_of_freedom": None,
+        "target": saved["target"] | {"log": False},
+        "smearing": 1.0,
         "training": None,
     }
 

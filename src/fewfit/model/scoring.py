@@ -66,7 +66,7 @@ def contributions(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
         )
     dataset, encoding = read_rows(model, frame)[0], model.encoding
     # Each column's coefficient, dealt out to the variables of its term.
-    dealt = np.zeros((1 + len(model.terms), encoding.starts[-1]))
+    dealt = np.zeros((1 + len(model.variables), encoding.starts[-1]))
     dealt[0, 0] = model.intercept
     for term, start, stop in zip(
         encoding.terms, encoding.starts, encoding.starts[1:], strict=False
@@ -75,7 +75,7 @@ def contributions(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
         dealt[rows, start:stop] = model.coefficients[start - 1 : stop - 1] / len(rows)
     shares = np.hstack([dealt[:, :0], *(dealt @ block for _, block in encoding.blocks(dataset))])
     return pd.DataFrame(
-        shares.T, frame.index, [*distinct_names([INTERCEPT], model.terms), *model.terms]
+        shares.T, frame.index, [*distinct_names([INTERCEPT], model.variables), *model.variables]
     )
 
 
@@ -87,7 +87,7 @@ def _copied_columns(
     wanted, notes = {*found.values(), *find_columns(keep, frame.columns, "--keep")}, []
     numbered = all(blank(frame[name]).any() for name in found.values())
     if absent := [f"'{name}'" for name in model.schema.identifiers if name not in found]:
-        wanted |= {name for name in frame if names_rows(name) and name not in model.terms}
+        wanted |= {name for name in frame if names_rows(name) and name not in model.variables}
         notes.append(
             f"The table lacks the identifier {listing(absent)}."
             + " Each score has the number of its row." * numbered

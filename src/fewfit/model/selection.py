@@ -39,7 +39,7 @@ class Selection:
             return self.fitted
         rows = spread_rows(len(self.train), MOST_ROWS)
         score = Distribution.of_numbers(self.fitted.predict_rows(self.train, rows))
-        variables = distributions(self.train, self.fitted.terms)
+        variables = distributions(self.train, self.fitted.variables)
         return replace(self.fitted, profile=Profile(len(self.train), variables, score))
 
     @property

@@ -28,7 +28,9 @@ def to_json(model: Model) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "method": model.method,
         "family": model.family.name,
-        "target": {key: getattr(model.target, key) for key in ("name", "positive", "negative")},
+        "target": {
+            key: getattr(model.target, key) for key in ("name", "positive", "negative", "log")
+        },
         "cutoff": model.cutoff if model.family.has_classes else None,
         "estimation": model.estimation,
         "intercept": model.intercept,
@@ -36,6 +38,7 @@ def to_json(model: Model) -> dict[str, Any]:
         "coefficients": model.coefficients.tolist(),
         "aliased": list(model.aliased),
         "degrees_of_freedom": model.degrees,
+        "smearing": model.smearing,
         "variables": {
             name: "category" if name in schema.categorical else "number" for name in schema.names
         },
@@ -71,6 +74,7 @@ def from_json(saved: dict[str, Any]) -> Model:
         0.5 if saved["cutoff"] is None else float(saved["cutoff"]),
         training and _profile(training),
         saved["degrees_of_freedom"],
+        saved["smearing"],
     )
     width = len(model.features) if model.projection else model.encoding.starts[-1] - 1
     lacking = {name for term in model.encoding.terms for name in term.requires} - set(

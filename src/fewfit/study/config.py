@@ -14,7 +14,7 @@ from fewfit.settings import Settings, Text, Texts, validated
 
 # A method's name becomes a file name, a DVC stage name and a word in a shell command.
 _METHOD_NAME = re.compile(r"[a-z][a-z0-9_]*")
-BY_COLUMN = (".data.missing", ".data.monotone")
+BY_COLUMN = (".data.missing", ".data.monotone", ".data.reference")
 MOST_RESAMPLES = 10_000
 MOST_WORKERS = 1024
 

@@ -29,7 +29,7 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
         raise FewfitError("\n".join(["No method can run on this table.", *reasons]))
     inferences = {name: Inference(own.fitted, train) for name, own in selections.items()}
     predictions = Predictions(
-        {name: own.fitted for name, own in inferences.items()},
+        {name: own.model.prediction_at(own.eta) for name, own in inferences.items()},
         {name: own.fitted.predict_rows(test) for name, own in selections.items()},
     )
     judged = judge(
@@ -110,13 +110,13 @@ def _profiled(
 ) -> dict[str, Model]:
     train = evidence.split.train
     known = distributions(
-        train, {n for own in evidence.selections.values() for n in own.fitted.terms}
+        train, {n for own in evidence.selections.values() for n in own.fitted.variables}
     )
     models = {}
     for name, selection in evidence.selections.items():
         profile = Profile(
             len(train),
-            {variable: known[variable] for variable in selection.fitted.terms},
+            {variable: known[variable] for variable in selection.fitted.variables},
             Distribution.of_numbers(predictions.train[name]),
             plain(methods[name].resampled or {}),
             plain(methods[name].intervals),

@@ -44,7 +44,9 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
 
     model = load_model(model_file)
     # MLflow refuses int64 for a double, and raw rows hold either, or text. The model checks them.
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.terms]) if model.terms else None
+    inputs = (
+        Schema([ColSpec(AnyType(), name) for name in model.variables]) if model.variables else None
+    )
     outputs: list[Any] = [
         ColSpec("string" if name == "decision" else "double", name) for name in model.family.outputs
     ]

@@ -9,32 +9,47 @@ import numpy as np
 from fewfit.data.dataset import Dataset
 from fewfit.design.terms.term import Doubt, Reader, Term, Writer, indicator_scale
 from fewfit.errors import FewfitError, listing
-from fewfit.labels import label_value, lookalikes, match_labels
+from fewfit.labels import distinct_names, label_value, lookalikes, match_labels
 from fewfit.notices import Code, Notice
 
 # A level with fewer training rows than this keeps its coefficient, but its rows are flagged.
 RARE = 5
+OTHER = "(other)"
 
 
 @dataclass
 class Levels(Term):
-    """A level unseen in training gets zeros, which is the training average over the levels."""
+    """A level unseen in training gets zeros, which is the training average over the levels.
+
+    The `pooled` levels all count as the last one.
+    """
 
     kind = "levels"
     levels: list[str]
     counts: list[int]
+    pooled: list[str]
 
     @classmethod
-    def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
+    def learn(
+        cls, dataset: Dataset, rows: np.ndarray | None, earlier: dict[str, "Term"]
+    ) -> list[Self]:
         terms = []
         for name, levels in dataset.levels.items():
             codes = (dataset[name] if rows is None else dataset[name][rows]).astype(np.intp)
             counts = np.bincount(codes)
-            present = counts.nonzero()[0]
-            shares = counts[present[1:]] / len(codes)
-            scales = [indicator_scale(share, len(codes)) for share in shares.tolist()]
-            seen = [levels[code] for code in present]
-            terms.append(cls(name, shares.tolist(), scales, seen, counts[present].tolist()))
+            small = (counts > 0) & (counts < dataset.schema.min_level)
+            small[0] &= name not in dataset.schema.referenced
+            small &= small.sum() > 1
+            present = ((counts > 0) & ~small).nonzero()[0]
+            seen, sizes = [levels[code] for code in present], counts[present].tolist()
+            if pooled := [levels[code] for code in small.nonzero()[0]]:
+                seen, sizes = (
+                    seen + distinct_names([OTHER], levels),
+                    [*sizes, int(counts[small].sum())],
+                )
+            shares = [size / len(codes) for size in sizes[1:]]
+            scales = [indicator_scale(share, len(codes)) for share in shares]
+            terms.append(cls(name, shares, scales, seen, sizes, pooled))
         return terms
 
     @classmethod
@@ -53,7 +68,8 @@ class Levels(Term):
         """Where each of the dataset's levels stands among this term's, or -1."""
         if dataset.levels[self.name] == self.levels:
             return np.arange(len(self.levels))
-        return np.array(match_labels(dataset.levels[self.name], self.levels), int)
+        places = match_labels(dataset.levels[self.name], self.levels + self.pooled)
+        return np.minimum(np.array(places, int), len(self.levels) - 1)
 
     def reader(self, dataset: Dataset) -> Reader:
         source, positions = dataset.places[self.name], self.positions(dataset)
@@ -85,19 +101,21 @@ class Levels(Term):
 
     def notices(self) -> list[Notice]:
         pairs = zip(self.levels, self.counts, strict=True)
+        merged = f"Pooled in '{self.name}' as '{self.levels[-1]}': {listing(self.pooled, 50)}."
+        found = [Notice(Code.RETYPED, merged, self.name)] * bool(self.pooled)
         if not (rare := [level or "missing" for level, count in pairs if count < RARE]):
-            return []
+            return found
         text = (
             f"'{self.name}' has levels with fewer than {RARE} training rows: {listing(rare)}. "
             "They keep their own coefficients, and their rows are flagged when scored."
         )
-        return [Notice(Code.RARE_LEVEL, text, self.name)]
+        return [*found, Notice(Code.RARE_LEVEL, text, self.name)]
 
     def notices_on(self, dataset: Dataset) -> list[Notice]:
         respelled = [
             f"'{label}' as '{self.levels[place]}'"
             for label, place in zip(dataset.levels[self.name], self.positions(dataset), strict=True)
-            if place >= 0 and label != self.levels[place]
+            if place >= 0 and label != self.levels[place] and label not in self.pooled
         ]
         text = f"In '{self.name}', read {listing(respelled, 50)}."
         return [Notice(Code.READING, text, self.name)] * bool(respelled)
@@ -115,10 +133,12 @@ class Levels(Term):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "variable": self.name, "levels": self.levels, "counts": self.counts,
+            "variable": self.name, "levels": self.levels, "counts": self.counts, "pooled": self.pooled,
             "centers": self.centers, "scales": self.scales,
         }  # fmt: skip
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(*(saved[key] for key in ("variable", "centers", "scales", "levels", "counts")))
+        return cls(
+            *(saved[key] for key in ("variable", "centers", "scales", "levels", "counts", "pooled"))
+        )

@@ -36,7 +36,9 @@ class Line(Term):
         return len(self.centers) == 2
 
     @classmethod
-    def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
+    def learn(
+        cls, dataset: Dataset, rows: np.ndarray | None, earlier: dict[str, "Term"]
+    ) -> list[Self]:
         names = [name for name in dataset.schema.names if name not in dataset.levels]
         together, terms = max(1, CELLS_AT_ONCE // len(dataset if rows is None else rows)), []
         for first in range(0, len(names), together):

@@ -9,12 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from fewfit.data.dataset import Dataset
-from fewfit.design.terms.levels import Levels
-from fewfit.design.terms.line import Line
+from fewfit.design.terms.sides import Side, side_from_json, side_to_json
 from fewfit.design.terms.term import Doubt, Term, Writer
 from fewfit.engine.interpolation import Slots, slots_of
-
-Side = Line | Levels
 
 
 @dataclass
@@ -35,7 +32,9 @@ class Surface(Term):
         return [side.name for side in self.sides]
 
     @classmethod
-    def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
+    def learn(
+        cls, dataset: Dataset, rows: np.ndarray | None, earlier: dict[str, "Term"]
+    ) -> list[Self]:
         """None: they need the target, so a method makes them."""
         return []
 
@@ -53,7 +52,7 @@ class Surface(Term):
         return total
 
     def slots(self, values: Sequence[np.ndarray]) -> list[Slots]:
-        """From each side's `modelled` values."""
+        """From what each side's reader gives."""
         pairs = zip(values, self.knots, strict=True)
         return [slots_of(own, None if knots is None else np.array(knots)) for own, knots in pairs]
 
@@ -75,7 +74,7 @@ class Surface(Term):
         return float(np.ptp(self.table) * weights[0])
 
     def to_json(self) -> dict[str, Any]:
-        sides = [{"kind": side.kind, **side.to_json()} for side in self.sides]
+        sides = [side_to_json(side) for side in self.sides]
         return {
             "sides": sides, "knots": self.knots, "effects": self.effects,
             "centers": self.centers, "scales": self.scales,
@@ -83,10 +82,7 @@ class Surface(Term):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        sides = [
-            (Line if side["kind"] == Line.kind else Levels).from_json(side)
-            for side in saved["sides"]
-        ]
+        sides = [side_from_json(side) for side in saved["sides"]]
         return cls.of(sides, saved["knots"], saved["effects"], *saved["centers"], *saved["scales"])
 
     @classmethod

@@ -42,14 +42,24 @@ class Term(ABC):
         return [self.name]
 
     @property
+    def side(self) -> "Term":
+        """Its simplest form, for other terms to build on."""
+        return self
+
+    @property
     def requires(self) -> list[str]:
         """The terms without which no model may hold this one."""
         return []
 
     @classmethod
     @abstractmethod
-    def learn(cls, dataset: Dataset, rows: np.ndarray | None) -> list[Self]:
-        """Every term of this kind that the dataset's schema calls for. A constant one has no scale."""
+    def learn(
+        cls, dataset: Dataset, rows: np.ndarray | None, earlier: dict[str, "Term"]
+    ) -> list[Self]:
+        """Every term of this kind that the dataset's schema calls for.
+
+        A constant one has no scale. One that is named as an `earlier` one takes its place.
+        """
 
     @classmethod
     @abstractmethod
