@@ -91,7 +91,7 @@ def test_limits_and_forced_variables():
     frame, _ = known(1500)
     assert fit(frame, max_pairs=0).details["pairs"] == []
     few = fit(frame, max_variables=3, force=["noise1"]).terms
-    assert (len(few), "noise1" in few, "line" in few) == (3, True, True)
+    assert (len(few), "noise1" in few, "noise2" in few) == (3, True, False)
     with pytest.raises(fewfit.FewfitError, match="below the 2 forced"):
         fit(frame, max_variables=1, force=["u", "v"])
 
@@ -169,3 +169,45 @@ def test_enough_gaps_get_their_own_effect_in_a_classical_model():
     )
     few = frame.drop(frame.index[unknown][9:])
     assert "Income[missing]" not in fewfit.select(few, "y", "forward").model.features
+
+
+def normals(rows=1000):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(rng.normal(size=(rows, 3)), columns=list("uvw")), rng.normal(size=rows)
+
+
+def test_a_curve_competes_for_a_limited_place():
+    frame, noise = normals()
+    frame["y"] = 3 * np.cos(2 * frame["u"]) + 0.4 * (frame["v"] + frame["w"]) + noise / 2
+    assert fit(frame, max_variables=1).terms == ["u"]
+
+
+def test_a_pair_is_found_without_main_effects():
+    frame, noise = normals()
+    found = fit(frame.assign(y=frame["u"] * frame["v"] + noise))
+    assert (found.terms, found.details["pairs"]) == (["u", "v"], ["u × v"])
+
+
+def test_a_forced_line_is_not_shrunk():
+    frame, noise = normals()
+    frame["y"] = frame["u"] + noise
+    plain = fewfit.select(frame, "y", "full", exclude=["v"]).coefficients["estimate"]["w"]
+    assert fit(frame, force=["w"]).coefficients["estimate"]["w"] == pytest.approx(plain, rel=0.02)
+
+
+@pytest.mark.parametrize("method", ["forward", "additive"])
+def test_a_flag_of_one_or_blank_is_a_variable(method):
+    frame, noise = normals()
+    frame = frame.assign(
+        flag=np.where(frame["u"] > 0.5, 1, np.nan), y=3 * (frame["u"] > 0.5) + noise
+    )
+    assert "flag[missing]" in fewfit.select(frame.drop(columns="u"), "y", method).model.features
+
+
+def test_a_level_called_missing_is_drawn_beside_gaps(tmp_path):
+    frame, noise = normals()
+    frame["g"] = np.array(["missing", None, "r"], object)[np.arange(1000) % 3]
+    frame["y"] = frame["u"] * (1 + 2 * frame["g"].isna()) + noise
+    study = fewfit.compare(frame, "y", run=["additive"], resampling={"folds": 2})
+    study.save(tmp_path)
+    assert set(study.table("additive/pairs")["second_value"]) == {"missing", "missing (2)", "r"}

@@ -162,3 +162,38 @@ def test_baselines_and_pooled_levels():
 def test_faulty_declarations_are_named(settings, message):
     with pytest.raises(fewfit.FewfitError, match=message):
         fewfit.select(synthetic(0, "categorical"), "y", **settings)
+
+
+def test_interactions_have_the_coefficients_of_raw_products():
+    frame = crossed(False).assign(x0=lambda own: own["x0"] + 2000, x3=lambda own: own["x3"] - 30)
+    found = fewfit.select(frame, "y", "full", interactions=PAIRS).coefficients
+    twin = smf.ols("y ~ x0 * x1 + x2 * x3 + x0 * x4", frame).fit()
+    expected = pd.concat([twin.params, twin.bse], axis=1)
+    expected.index = expected.index.str.replace("T.", "").str.replace("Intercept", "(Intercept)")
+    assert found[["estimate", "se"]].to_numpy() == pytest.approx(
+        expected.loc[found.index].to_numpy(), rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("method", ["full", "ridge", "lasso", "pca"])
+def test_an_interaction_ignores_its_variables_origins(method):
+    frame = crossed(False)
+    far = frame.assign(x2=frame["x2"] + 1e5, x3=frame["x3"] + 2020)
+    near_fit, far_fit = (
+        fewfit.select(own, "y", method, interactions=PAIRS).model for own in (frame, far)
+    )
+    assert far_fit.predict(far) == pytest.approx(near_fit.predict(frame), abs=1e-6)
+
+
+def test_levels_never_seen_together_are_flagged():
+    frame = crossed(False).assign(h=["x", "y"] * 150)
+    unseen = (frame["x1"] == "level 0") & (frame["h"] == "y")
+    model = fewfit.select(frame[~unseen], "y", "full", interactions=[["x1", "h"]]).model
+    assert model.score(frame)["flags"].str.contains("never seen together").equals(unseen)
+
+
+def test_a_spike_leaves_a_spline_its_knots_and_names_cannot_clash():
+    frame = crossed(False).assign(x0=lambda own: own["x0"].clip(lower=0.3))
+    assert "x0''" in fewfit.select(frame, "y", "full", splines=["x0"]).model.features
+    with pytest.raises(fewfit.FewfitError, match="two terms would be named x2:x3"):
+        fewfit.select(frame.rename(columns={"x4": "x2:x3"}), "y", interactions=[["x2", "x3"]])

@@ -62,7 +62,8 @@ def test_dask_gives_the_local_results_even_if_a_worker_dies(here, tmp_path):
         "run", *LOAN, f"compute.scheduler={address}", fails=True
     )
     with ExitStack() as stack:
-        stack.enter_context(started(*dask, "scheduler", "--port", port, *local))
+        keeping_copies = {"DASK_DISTRIBUTED__SCHEDULER__ACTIVE_MEMORY_MANAGER__START": "False"}
+        stack.enter_context(started(*dask, "scheduler", "--port", port, *local, env=keeping_copies))
         wait_until(lambda: listening(port))
         worker = [*dask, "worker", address, "--nthreads", "2", "--no-nanny", *local]
         workers = [stack.enter_context(started(*worker)) for _ in range(2)]

@@ -49,7 +49,7 @@ class Influence:
             inference.estimated,
             inference.covariance_root @ inference.covariance_root.T,
         )
-        to_intercept = inference.model.feature_units.intercept_map[kept]
+        to_intercept = inference.model.feature_units.mixtures[0][kept]
         shifts = covariance.copy()
         shifts[0] = to_intercept @ covariance
         errors = np.sqrt(np.append(shifts[0] @ to_intercept, covariance.diagonal()[1:]))

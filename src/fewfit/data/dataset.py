@@ -11,6 +11,8 @@ from fewfit.engine.families import LINEAR, LOGISTIC, Family
 # Codes for a missing value: for every column, or by column with this key for every one.
 MissingCodes = list[str] | dict[str, list[str]]
 EVERY_COLUMN = "*"
+# With fewer gaps than this, or fewer values, an indicator of gaps would only fit noise.
+FEWEST_GAPS = 10
 
 
 def codes_for(missing: MissingCodes, name: str) -> list[str]:

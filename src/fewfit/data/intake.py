@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit.data.columns import to_dataset
-from fewfit.data.dataset import Dataset, Schema, codes_for
+from fewfit.data.dataset import FEWEST_GAPS, Dataset, Schema, codes_for
 from fewfit.data.observations import Observations
 from fewfit.data.options import DataSettings
 from fewfit.data.roles import CATEGORIES, NUMBERS, Role, plainly_numbers, role_of
@@ -74,9 +74,15 @@ def learn_schema(
         raise FewfitError(
             "data.interactions: a pair needs two variables. For a curve, use data.splines."
         )
+    pairs = list({frozenset(pair): pair for pair in pairs}.values())
+    joined = [":".join(pair) for pair in pairs]
+    if clash := {name for name in joined if name in names or joined.count(name) > 1}:
+        raise FewfitError(
+            f"data.interactions: two terms would be named {listing(clash)}. Rename a column."
+        )
     schema = Schema(
         names, categorical, named["log"], missing, identifiers, decimal, labels, monotone,
-        named["splines"], list({frozenset(pair): pair for pair in pairs}.values()),
+        named["splines"], pairs,
         named["reference"], data.min_level or 0,
     )  # fmt: skip
     return schema, notes
@@ -144,6 +150,19 @@ def build_dataset(
     forced = find_columns(data.force, schema.names, "data.force")
     dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced)
     absent = missing_cells(dataset)
+    if (
+        part == "training"
+        and data.incomplete == "fill"
+        and (flags := _blank_flags(dataset, absent, data))
+    ):
+        marked = replace(schema, categorical=[*schema.categorical, *flags])
+        dataset, kept, notes = build_dataset(rows, marked, data)
+        text = "as a category: it holds one value, or nothing."
+        return (
+            dataset,
+            kept,
+            [Notice(Code.RETYPED, f"Read '{name}' {text}", name) for name in flags] + notes,
+        )
     if data.incomplete == "drop" and (gone := absent.any(axis=0)).any():
         numbers = listing(rows.row_numbers[gone], 20)
         notes.append(
@@ -163,6 +182,27 @@ def build_dataset(
         if 0 < count < len(dataset) or (count and part == "test")
     ]
     return dataset, np.arange(len(dataset)), notes
+
+
+def _blank_flags(dataset: Dataset, absent: np.ndarray, data: DataSettings) -> list[str]:
+    """Numbers such as "1 or blank", whose gaps are all that varies."""
+    schema, gaps = dataset.schema, absent.sum(axis=1)
+    declared = [
+        *schema.logged,
+        *schema.monotone,
+        *schema.splines,
+        *data.numeric,
+        *schema.categorical,
+    ]
+    enough = (
+        schema.names[i]
+        for i in np.flatnonzero(np.minimum(gaps, len(dataset) - gaps) >= FEWEST_GAPS)
+    )
+    return [
+        name
+        for name in enough
+        if name not in declared and np.nanmin(dataset[name]) == np.nanmax(dataset[name])
+    ]
 
 
 def missing_cells(dataset: Dataset) -> np.ndarray:

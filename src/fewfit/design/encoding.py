@@ -1,6 +1,6 @@
 """Some terms side by side: the columns that they make of any rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,19 +18,30 @@ INTERCEPT = "(Intercept)"
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """The centre and scale of each column after the intercept."""
+    """The centre and scale of each column after the intercept.
+
+    Each of `parts` says that a column also holds a multiple of another, where 0 is the intercept.
+    """
 
     centers: np.ndarray
     scales: np.ndarray
+    parts: Sequence[tuple[int, int, float]] = ()
 
-    @property
-    def intercept_map(self) -> np.ndarray:
-        """The weights that turn standardised coefficients into the intercept in original units."""
-        return np.append(1, -self.centers / self.scales)
+    @cached_property
+    def mixtures(self) -> dict[int, np.ndarray]:
+        """The coefficients in original units that depend on others, as weights on standardised ones."""
+        found = {0: np.append(1, -self.centers / self.scales)}
+        for column, other, multiple in self.parts:
+            if other not in found:
+                found[other] = (np.arange(len(found[0])) == other) / self.scales[other - 1]
+            found[other][column] += multiple / self.scales[column - 1]
+        return found
 
     def original(self, beta: np.ndarray) -> np.ndarray:
         """Standardised coefficients, the intercept first, in the variables' own units."""
-        return np.append(self.intercept_map @ beta, beta[1:] / self.scales)
+        found = beta / np.append(1, self.scales)
+        found[list(self.mixtures)] = [weights @ beta for weights in self.mixtures.values()]
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +73,19 @@ class Encoding:
 
     @cached_property
     def units(self) -> Units:
+        starts: dict[str | None, int] = {
+            None: 0,
+            **dict(zip(self.names, self.starts.tolist(), strict=False)),
+        }
         return Units(
             np.array([value for term in self.terms for value in term.centers]),
             np.array([value for term in self.terms for value in term.scales]),
+            [
+                (starts[term.name] + column, starts[name] + place, multiple)
+                for term in self.terms
+                for column, name, place, multiple in term.hidden_parts()
+                if multiple
+            ],
         )
 
     @property

@@ -76,6 +76,12 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
             others = listing(f"'{encoding.names[source]}'" for source in sources)
             notes.append(left_out(encoding.names[term], f"repeats {others}."))
         kept = encoding.supported(~np.isin(np.arange(problem.term_count), list(repeats)))
+        orphans = [
+            name
+            for term, name in enumerate(encoding.names)
+            if not kept[term] and term not in repeats
+        ]
+        notes += [left_out(name, "needs a variable that is left out.") for name in orphans]
         encoding, problem = encoding.only(kept), problem.on_terms(kept)
     notes += [notice for term in encoding.terms for notice in term.notices()]
     return Design(

@@ -59,8 +59,8 @@ def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> lis
             shown = np.unique(np.exp(values[wild]) if name in logged else values[wild])
             text = (
                 f"'{name}' holds {listing(f'{value:.12g}' for value in shown)} in row(s) {listing(rows)}, "
-                "far from all its other values, and is used as it stands. Correct a mistake, or list a "
-                "code under data.missing."
+                "far from all its other values, and only additive limits its pull. Correct a mistake, or "
+                "list a code under data.missing."
             )
             found.append(Notice(Code.WILD_CELL, text, name))
     return found

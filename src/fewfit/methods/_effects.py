@@ -10,6 +10,7 @@ from fewfit.design.terms import Levels, Term
 from fewfit.design.terms.sides import Side
 from fewfit.engine.additive.shapes import Shape
 from fewfit.engine.interpolation import Slots
+from fewfit.labels import distinct_names
 from fewfit.tabular import Table, table_of
 
 GAP = "missing"
@@ -30,7 +31,9 @@ class Effect:
         """One side's slots that training knows, with their values."""
         side, knots = self.sides[index], self.shape.knots[index]
         if isinstance(side, Levels) or knots is None:
-            return dict(enumerate(level or GAP for level in getattr(side, "levels", ())))
+            return dict(
+                enumerate(distinct_names([level or GAP for level in getattr(side, "levels", ())]))
+            )
         values = dict(enumerate((np.exp(knots) if side.log else knots).tolist()))
         return values | ({len(knots): GAP} if (self.slots[index][0] == len(knots)).any() else {})
 

@@ -53,6 +53,8 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     terms, coefficients, effects, intercept = [], [np.empty(0)], [], fit.intercept
     for shape in fit.shapes:
         own_sides = [sides[j] for j in shape.axes]
+        if len(own_sides) == 1 and isinstance(side := own_sides[0], Line) and not shape.gap:
+            own_sides = [replace(side, centers=side.centers[:1], scales=side.scales[:1])]
         knots = [None if each is None else each.tolist() for each in shape.knots]
         surface = (Curve if len(own_sides) == 1 else Pair).of(
             own_sides, knots, shape.effects.tolist(), 0, 1
@@ -101,14 +103,11 @@ def _plain(side: Side, shape: Shape) -> tuple[Term, np.ndarray, float]:
         weights = effects[1:-1] - effects[0]
         return side, weights, float(effects[0] + weights @ side.centers)
     low, high = knots.tolist()
-    slope, width = (effects[1] - effects[0]) / (high - low), 1 + shape.gap
-    line = replace(
-        side,
-        centers=side.centers[:width],
-        scales=side.scales[:width],
-        low=low,
-        high=high,
-        flat=True,
+    slope, line = (
+        (effects[1] - effects[0]) / (high - low),
+        replace(side, low=low, high=high, flat=True),
     )
-    weights = np.array([slope, effects[2] - np.interp(side.fill, knots, effects[:2])])[:width]
+    weights = np.array([slope, effects[2] - np.interp(side.fill, knots, effects[:2])])[
+        : len(side.centers)
+    ]
     return line, weights, float(effects[0] - slope * low + weights @ line.centers)

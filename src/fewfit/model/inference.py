@@ -104,16 +104,16 @@ class Inference:
             and np.linalg.cond(self.information_root) < MOST_STATSMODELS_CONDITION
         )
 
-    def _standard_errors(self) -> tuple[np.ndarray, float]:
-        """Of the standardised coefficients that are estimated, and of the intercept in original units."""
-        to_intercept = self.model.feature_units.intercept_map[self.estimated]
+    def _standard_errors(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the standardised coefficients that are estimated, and of the units' mixtures of them."""
+        mixtures = np.array([*self.model.feature_units.mixtures.values()])[:, self.estimated]
         if self.suits_statsmodels:
             X = np.hstack([block for _, block in self.blocks()])
             with warnings.catch_warnings(action="ignore"):  # of perfect fits
                 found = self.family.glm(self.train.response, X, self.beta[self.estimated])
-            return found.bse, math.sqrt(found.cov_params(to_intercept[None]).item())
+            return found.bse, np.sqrt(found.cov_params(mixtures).diagonal())
         root = self.covariance_root * math.sqrt(self.dispersion)
-        return np.linalg.norm(root, axis=1), float(np.linalg.norm(to_intercept @ root))
+        return np.linalg.norm(root, axis=1), np.linalg.norm(mixtures @ root, axis=1)
 
     def coefficients(self) -> Table:
         """Estimates in original and standardised units, with Wald tests unless penalised."""
@@ -123,8 +123,9 @@ class Inference:
         with np.errstate(all="ignore"):
             if self.model.estimation != "penalised":
                 standardised_errors = np.full(len(self.beta), np.nan)
-                standardised_errors[self.estimated], of_intercept = self._standard_errors()
-                errors = np.append(of_intercept, standardised_errors[1:] / units.scales)
+                standardised_errors[self.estimated], of_mixtures = self._standard_errors()
+                errors = standardised_errors / np.append(1, units.scales)
+                errors[list(units.mixtures)] = of_mixtures
                 p, quantile = self.family.wald_test(estimates / errors, self.residual_df)
                 table |= {
                     "se": errors, "standardised_se": standardised_errors,

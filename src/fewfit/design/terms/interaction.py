@@ -8,19 +8,26 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.design.terms.levels import Levels
+from fewfit.design.terms.line import Line
 from fewfit.design.terms.sides import Side, side_from_json, side_to_json, sides_among
 from fewfit.design.terms.term import Doubt, Reader, Term, Writer
 from fewfit.engine.rank import independent_columns
 from fewfit.limits import check_size
+from fewfit.notices import Code, Notice
 
 
 @dataclass
 class Interaction(Term):
-    """`cells` are the pairs of the sides' columns that it multiplies: those that add something."""
+    """`cells` are the pairs of the sides' columns that it multiplies: those that add something.
+
+    Numbers are centred first, or a product would nearly copy its other factor. `empty` lists the pairs
+    of levels that training never had together.
+    """
 
     kind = "interaction"
     sides: list[Side]
     cells: list[list[int]]
+    empty: list[list[int]]
 
     @property
     def variables(self) -> list[str]:
@@ -49,10 +56,14 @@ class Interaction(Term):
             centred = products - centers[:, None]
             centred[np.ptp(products, axis=1) == 0] = 0
             kept = independent_columns(centred @ centred.T).nonzero()[0]
+            empty = []
+            if all(isinstance(side, Levels) for side in sides):
+                rows_of = [np.vstack([1 - own.sum(axis=0), own]) for own in (first, second)]
+                empty = np.argwhere(rows_of[0] @ rows_of[1].T == 0).tolist()
             cells = [list(divmod(place, len(second))) for place in kept.tolist()]
             scales = centred[kept].std(axis=1, ddof=1)
             terms.append(
-                cls(":".join(names), centers[kept].tolist(), scales.tolist(), sides, cells)
+                cls(":".join(names), centers[kept].tolist(), scales.tolist(), sides, cells, empty)
             )
         return terms
 
@@ -73,24 +84,45 @@ class Interaction(Term):
         return [f"{first[i]}:{second[j]}" for i, j in self.cells]
 
     def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
-        """Its variables' own terms raise them."""
-        return iter(())
+        """Its variables' own terms raise the others."""
+        first, second = (side.reader(dataset)(dataset.values) for side in self.sides)
+        rows = np.zeros(len(dataset), bool)
+        for i, j in self.empty:
+            rows |= (first == i) & (second == j)
+        yield (
+            Notice(
+                Code.UNSEEN_LEVEL, f"{self.name}: levels never seen together in training", self.name
+            ),
+            rows,
+        )
+
+    def hidden_parts(self) -> Iterator[tuple[int, str | None, int, float]]:
+        a, b = (side.centers[0] * isinstance(side, Line) for side in self.sides)
+        for column, (i, j) in enumerate(self.cells):
+            yield from ((column, self.sides[0].name, i, -b), (column, self.sides[1].name, j, -a))
+            yield column, None, 0, a * b
 
     def to_json(self) -> dict[str, Any]:
         sides = [side_to_json(side) for side in self.sides]
-        return {"sides": sides, "cells": self.cells, "centers": self.centers, "scales": self.scales}
+        return {
+            "sides": sides,
+            "cells": self.cells,
+            "empty": self.empty,
+            "centers": self.centers,
+            "scales": self.scales,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         sides = [side_from_json(side) for side in saved["sides"]]
         name = ":".join(side.name for side in sides)
-        return cls(name, saved["centers"], saved["scales"], sides, saved["cells"])
+        return cls(name, saved["centers"], saved["scales"], sides, saved["cells"], saved["empty"])
 
 
 def _factors(side: Side, dataset: Dataset) -> Reader:
-    """A number with its gaps filled, or a category's indicators, which are shares for an unseen level."""
+    """A number, filled and centred, or a category's indicators, which are shares for an unseen level."""
     read = side.reader(dataset)
     if isinstance(side, Levels):
         table = np.column_stack([np.eye(len(side.levels))[1:], side.centers])
         return lambda values: table[:, read(values)]
-    return lambda values: np.nan_to_num(read(values), nan=side.fill)[None]
+    return lambda values: np.nan_to_num(read(values), nan=side.fill)[None] - side.centers[0]

@@ -6,14 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewfit.data.dataset import Dataset
+from fewfit.data.dataset import FEWEST_GAPS, Dataset
 from fewfit.design.strays import bulk_range, suspects
 from fewfit.design.terms.term import Doubt, Reader, Term, Writer, indicator_scale
 from fewfit.limits import CELLS_AT_ONCE
 from fewfit.notices import Code, Notice
-
-# With fewer gaps than this, or fewer values, an indicator of gaps would only fit noise.
-FEWEST_GAPS = 10
 
 
 @dataclass
@@ -128,7 +125,7 @@ class Line(Term):
         return float(weights[0])
 
     def notices(self) -> list[Notice]:
-        text = f"'{self.name}' has enough gaps for them to get an effect of their own."
+        text = f"'{self.name}' has enough gaps for an indicator of them."
         return [Notice(Code.FILLED, text, self.name)] * self.marks_gaps
 
     def doubts(self, dataset: Dataset) -> Iterator[Doubt]:

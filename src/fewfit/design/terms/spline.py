@@ -33,6 +33,8 @@ class Spline(Term):
             (values,) = dataset.as_modelled([line.name], rows)
             present = values[~np.isnan(values)]
             knots = np.quantile(present, QUANTILES) if len(present) else np.zeros(2)
+            if len(present) and not np.diff(knots).all():  # a spike, such as at zero, took two
+                knots = np.quantile(np.unique(present), QUANTILES)
             if np.diff(knots).all() and len(np.unique(present.clip(*knots[[0, -1]]))) >= len(knots):
                 bends = _bends(np.nan_to_num(values, nan=line.fill), knots.tolist())
                 centers, scales = bends.mean(axis=1).tolist(), bends.std(axis=1, ddof=1).tolist()

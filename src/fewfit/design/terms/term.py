@@ -73,6 +73,10 @@ class Term(ABC):
     @abstractmethod
     def doubts(self, dataset: Dataset) -> Iterator[Doubt]: ...
 
+    def hidden_parts(self) -> Iterator[tuple[int, str | None, int, float]]:
+        """What a column holds besides its expression: a multiple of a required term's column, or of 1."""
+        return iter(())
+
     def effect_size(self, weights: np.ndarray) -> float:
         """One figure for its weights in original units: the only one, or the range of its effects."""
         return float(weights[0] if len(weights) == 1 else np.ptp(np.append(weights, 0)))

@@ -21,7 +21,8 @@ Pair = tuple[int, ...]
 class Block:
     """A column is one function of each of its `axes`, multiplied, centred and scaled.
 
-    `rough` holds the columns on the searched rows, in single precision.
+    `rough` holds the columns on the searched rows, in single precision. A `fixed` block stays, and
+    keeps its variance.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Block:
         spread = np.sqrt(np.square(centred, dtype=float).sum() / raw.shape[1])
         self._scale = 1.0 if kind in SEARCHED else max(float(spread), 1e-9)
         self.rough = centred / np.float32(self._scale)
+        self.fixed = False
         self.variance, self.beta = 0.01, np.zeros(len(raw))
 
     def __len__(self) -> int:

@@ -81,6 +81,7 @@ class Posterior:
         searched = SEARCH_DEGREES * np.array(
             [0, *(block.kind in SEARCHED for block in self.blocks)]
         )
+        tuned = np.array([False, *(not block.fixed for block in self.blocks)])
         deviance, gradient, gram, rows = self._expand(chunks, beta)
         for passes in range(MOST_PASSES):
             for update in range(VARIANCE_UPDATES + 1):
@@ -103,9 +104,9 @@ class Posterior:
                 squares, degrees = (
                     np.add.reduceat(each, starts[:-1]) for each in (target**2, self.degrees)
                 )
-                variances[1:] = np.clip(
+                variances[tuned] = np.clip(
                     squares / np.maximum(degrees + searched, 1e-9), 1e-7, VARIANCES[-1]
-                )[1:]
+                )[tuned]
                 expected = deviance - step @ (2 * gradient - gram @ step)
                 free = rows * max(1 - (self.degrees.sum() + searched.sum()) / rows, 0.05) ** CAUTION
                 self.dispersion = max(self.family.dispersion(expected, free), LEAST_DISPERSION)
@@ -138,10 +139,10 @@ def _inverse_root(hessian: np.ndarray) -> np.ndarray:
     return np.asarray(lapack.dtrtri(np.linalg.cholesky(hessian).T)[0])
 
 
-def worth(beta: np.ndarray, covariance: np.ndarray, variance: float) -> float:
+def worth(beta: np.ndarray, covariance: np.ndarray, variance: float | np.ndarray) -> float:
     """The log evidence lost without a block, from its own part of the posterior."""
     if len(beta) == 1:
-        return float(beta[0] ** 2 / covariance[0, 0] + np.log(covariance[0, 0] / variance)) / 2
+        return float(beta[0] ** 2 / covariance[0, 0] + np.log(covariance / variance).item()) / 2
     return (
         float(
             beta @ np.linalg.solve(covariance, beta) + np.linalg.slogdet(covariance / variance)[1]

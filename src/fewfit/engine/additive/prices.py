@@ -45,7 +45,7 @@ class Prices:
         self.pairs = {block.axes for block in held if len(block.axes) == 2}
         self._curved = {block.axes for block in held if block.kind in CURVED}
         bendable = sum(Kind.BEND in axes[j].offers for j in self.variables)
-        paired = min(len(self.variables), PAIRED)
+        paired = len(axes) if len(axes) <= PAIRED else min(len(self.variables), PAIRED)
         self._variable = VARIABLE + VARIABLE_SHARE * deviance / 2
         self._variable += _rarity(len(axes) - len(self.variables) + 1, len(self.variables) + 1)
         self._curve = CURVE + _rarity(
@@ -54,10 +54,7 @@ class Prices:
         self._pair = PAIR + _rarity(math.comb(paired, 2) + 1, (len(self.pairs) + 1) ** 2)
 
     def __call__(self, block: Block) -> float:
-        new = len(set(block.axes) - self.variables)
-        if new and len(self.variables) + new > (self._limits.variables or math.inf):
-            return math.inf
-        price = new * self._variable
+        price = len(set(block.axes) - self.variables) * self._variable
         if len(block.axes) == 2 and block.axes not in self.pairs:
             price += self._pair if len(self.pairs) < self._limits.pairs else math.inf
         elif block.kind in CURVED and block.axes not in self._curved:

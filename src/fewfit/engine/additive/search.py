@@ -8,7 +8,7 @@ import numpy as np
 
 from fewfit.engine.additive.axes import CURVED, Axis, Kind
 from fewfit.engine.additive.blocks import Block, Offers
-from fewfit.engine.additive.posterior import Posterior, gains, worth
+from fewfit.engine.additive.posterior import VARIANCES, Posterior, gains, worth
 from fewfit.engine.additive.prices import PAIRED, Limits, Prices
 from fewfit.engine.families import Family
 
@@ -33,10 +33,26 @@ class Search:
         self._columns: dict[Block, np.ndarray] = {}
         self.posterior = Posterior(family, float(family.link(y.mean())))
         self.posterior.blocks = self._offers.singles(sorted(limits.forced), [Kind.PLAIN])
+        for block in self.posterior.blocks:
+            block.variance, block.fixed = VARIANCES[-1], True
         self.rounds = 0
 
     def run(self) -> Posterior:
         self._refit()
+        self._improve()
+        # Variables compete for limited places only now, when their curves and pairs count too.
+        while len(self._variables) > (self._limits.variables or np.inf):
+            self._drop_weakest_variable()
+            if len(self._variables) <= (self._limits.variables or 0) + 3:
+                self._improve()
+        self._straighten()
+        return self.posterior
+
+    @property
+    def _variables(self) -> set[int]:
+        return {j for block in self.posterior.blocks for j in block.axes}
+
+    def _improve(self) -> None:
         for stage, (most_rounds, few) in STAGES.items():
             for _ in range(most_rounds if stage < PAIRS or self._limits.pairs else 0):
                 self.rounds += 1
@@ -46,8 +62,26 @@ class Search:
                     self._refit()
                 if added <= few and not (dropped and stage == PAIRS):
                     break
-        self._straighten()
-        return self.posterior
+
+    def _drop_weakest_variable(self) -> None:
+        """No other variable may enter afterwards."""
+        posterior = self.posterior
+        owners = [None, *(block for block in posterior.blocks for _ in block.beta)]
+
+        def together(j: int) -> float:
+            own = {
+                place: block.variance
+                for place, block in enumerate(owners)
+                if block and j in block.axes
+            }
+            root = posterior.root[list(own)]
+            return worth(posterior.beta[list(own)], root @ root.T, np.array(list(own.values())))
+
+        weakest = min(sorted(self._variables - self._limits.forced), key=together)
+        self._axes = {j: self._axes[j] for j in sorted(self._variables - {weakest})}
+        posterior.blocks = [block for block in posterior.blocks if weakest not in block.axes]
+        self._dropped.clear()
+        self._refit()
 
     def _straighten(self) -> None:
         """A curve that is only kept for its pairs' sake, and has shrunk to nothing, becomes a line."""
@@ -99,10 +133,10 @@ class Search:
         pairs = []
         if stage == PAIRS:
             own = {block.axes for block in held if len(block.axes) == 2}
+            # In a narrow table, a variable may enter for a pair's sake alone.
+            paired = self._axes if len(self._axes) <= PAIRED else strongest[:PAIRED]
             more = (
-                itertools.combinations(sorted(strongest[:PAIRED]), 2)
-                if len(own) < self._limits.pairs
-                else ()
+                itertools.combinations(sorted(paired), 2) if len(own) < self._limits.pairs else ()
             )
             pairs = sorted(own.union(more))
             wanted = [
@@ -184,16 +218,20 @@ class Search:
                 information[own, own] + np.eye(len(best)) / best.variance, information[own]
             )
             information, score = information - information[:, own] @ pull, score - score[own] @ pull
-            best.beta = np.zeros(len(best))
-            held.append(best)
-            waiting = {block: waiting[block] for block in nets if block is not best}
+            lacking = [
+                j
+                for j in best.axes
+                if len(best.axes) == 2 and (j,) not in {each.axes for each in held}
+            ]
+            for block in [best, *self._offers.singles(lacking, [Kind.PLAIN])]:
+                block.beta = np.zeros(len(block))
+                held.append(block)
+            waiting = {block: waiting[block] for block in nets if block not in held}
         return ADDED_AT_ONCE
 
     def _may_leave(self, block: Block, others: list[Block]) -> bool:
-        """A forced or paired variable keeps a block of its own."""
-        needed = block.axes[0] in self._limits.forced or any(
-            block.axes[0] in each.axes for each in others
-        )
+        """A paired variable keeps a block of its own."""
+        needed = any(block.axes[0] in each.axes for each in others)
         return len(block.axes) == 2 or not needed or any(each.axes == block.axes for each in others)
 
     def _drop(self) -> bool:
@@ -209,7 +247,7 @@ class Search:
             for block, own in held.items():
                 if (value := worth(beta[own], covariance[own, own], block.variance)) < SURELY_WORTH:
                     others = [each for each in held if each is not block]
-                    if self._may_leave(block, others):
+                    if not block.fixed and self._may_leave(block, others):
                         nets[block] = round(value - self._prices(others)(block) + SLACK, 6)
             if min(nets.values(), default=0) >= 0:
                 break
