@@ -1,6 +1,7 @@
 """Diagnostics, cutoffs and ROC statistics against R, and against their plain definitions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics as sk
@@ -63,6 +64,16 @@ def test_logistic_influence(selected):
     assert {"threshold": influence.cook_limit, "count": influence.high_cook.sum()} == pytest.approx(
         flagged["cook_f50"]
     )
+
+
+def test_influence_in_a_penalised_model_leaves_out_copies():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(80, 2)), columns=["a", "b"])
+    frame = frame.assign(total=frame.a + frame.b, y=frame.a + rng.normal(size=80))
+    influence = Influence(inference_of(fewfit.select(frame, "y", method="ridge")))
+    X = np.column_stack([np.ones(80), frame.a, frame.b])
+    assert influence.columns["hat"] == pytest.approx((X @ np.linalg.pinv(X)).diagonal())
+    assert np.isfinite(list(influence.dfbetas(np.arange(80)).values())).all()
 
 
 def test_gvif():

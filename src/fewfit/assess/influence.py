@@ -45,14 +45,9 @@ class Influence:
     def dfbetas(self, rows: np.ndarray) -> Table:
         """How far each row moves each coefficient, in standard errors and original units."""
         inference = self._inference
-        kept, covariance = (
-            inference.estimated,
-            inference.covariance_root @ inference.covariance_root.T,
-        )
-        to_intercept = inference.model.feature_units.mixtures[0][kept]
-        shifts = covariance.copy()
-        shifts[0] = to_intercept @ covariance
-        errors = np.sqrt(np.append(shifts[0] @ to_intercept, covariance.diagonal()[1:]))
+        kept, root = inference.estimated, inference.covariance_root
+        mixed = np.vstack([inference.model.feature_units.mixtures[0][kept] @ root, root[1:]])
+        shifts, errors = mixed @ root.T, np.linalg.norm(mixed, axis=1)
         moves = np.hstack([shifts @ block for _, block in inference.blocks(rows)])
         moves *= self._pull[rows] / errors[:, None]
         return {

@@ -10,7 +10,7 @@ import numpy as np
 from fewfit.data.dataset import Dataset
 from fewfit.design.encoding import INTERCEPT
 from fewfit.engine.metrics import Metrics
-from fewfit.engine.rank import triangle_of_blocks
+from fewfit.engine.rank import exact_repeats, triangle_of_blocks
 from fewfit.model.fitted import Model
 from fewfit.tabular import Table
 
@@ -23,14 +23,23 @@ MOST_STATSMODELS_CONDITION = 1e6
 
 
 class Inference:
-    """Covariances describe `estimated`: the intercept and every feature that is not aliased."""
+    """Covariances describe `estimated`: the intercept and every feature that repeats no others."""
 
     def __init__(self, model: Model, train: Dataset) -> None:
         self.model, self.train, self.family = model, train, model.family
         self.beta = np.append(model.intercept, model.coefficients)
-        self.estimated = np.delete(np.arange(len(self.beta)), np.array(model.aliased, int) + 1)
         self.names = [INTERCEPT, *model.features]
         self.residual_df = len(train) - model.size
+
+    @cached_property
+    def estimated(self) -> np.ndarray:
+        model, repeats = self.model, np.array(self.model.aliased, int) + 1
+        if model.estimation == "penalised":  # a penalty shares a coefficient among copies
+            factor = triangle_of_blocks(
+                lambda: (model.feature_block(part) for _, part in model.encoding.blocks(self.train))
+            )
+            repeats = np.array(list(exact_repeats(factor)), int)
+        return np.delete(np.arange(len(self.beta)), repeats)
 
     def blocks(self, rows: np.ndarray | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         for part, block in self.model.encoding.blocks(self.train, rows):

@@ -59,10 +59,11 @@ def _plain_alternative(judged: Judgement, train: Dataset, models: dict[str, Mode
         list(plain),
     ).recommended
     own, theirs = judged.methods[chosen].judged[loss], plain[name].judged[loss]
-    gap = f"{abs(theirs / own - 1):.1%} {'higher' if theirs >= own else 'lower'}"
+    share = abs(theirs / own - 1)
+    gap = f"{share:.1%}" if share >= 0.0005 else "under 0.1%"
     return [
         f"The best plain equation is {name}, with {_size(plain[name])}; its {_LOSSES[loss]} is "
-        f"{gap} ({theirs:.5g} against {own:.5g})."
+        f"{gap} {'higher' if theirs >= own else 'lower'} ({theirs:.5g} against {own:.5g})."
     ]
 
 
