@@ -37,7 +37,8 @@ def diagnose(
             hosmer_lemeshow=calibration.hosmer_lemeshow(y, inference.fitted),
             events_per_parameter=min(y.sum(), len(y) - y.sum()) / slopes if slopes else None,
         )
-    if inference.model.size < min(len(y) - 1, MOST_PARAMETERS):
+    columns = len(inference.beta) - len(inference.model.aliased)
+    if columns < min(len(y) - 1, MOST_PARAMETERS):
         influence = Influence(inference)
         figures = figures.with_(
             leverage=Flagged(limit=influence.hat_limit, flagged=int(influence.high_leverage.sum())),
