@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from real_tables import SOURCES, real_table
+from joblib import Parallel, delayed
+from real_tables import OTHERS, SOURCES, real_table
 from threadpoolctl import threadpool_limits
 
 import fewfit
@@ -86,6 +87,7 @@ FITS = {
     "LightGBM": lightgbm,
     "EBM": ebm,
 }
+TABLES = {"development": SOURCES, "other": OTHERS}
 PACKAGES = {"LightGBM": "lightgbm", "EBM": "interpret"}
 
 
@@ -93,7 +95,7 @@ def measure(name, table, seed):
     frame = real_table(table)
     frame = frame.iloc[np.random.default_rng(seed).permutation(len(frame))]
     train, test = frame[: int(0.7 * len(frame))], frame[int(0.7 * len(frame)) :]
-    family, began = LINEAR if SOURCES[table].positive is None else LOGISTIC, time.process_time()
+    family, began = LOGISTIC if frame["y"].nunique() == 2 else LINEAR, time.process_time()
     predict, variables, terms = FITS[name](train, family.has_classes)
     seconds, metrics = (
         time.process_time() - began,
@@ -108,6 +110,16 @@ def measure(name, table, seed):
     }
 
 
+def measure_all(names, table, seed, kept):
+    threadpool_limits(1)
+    for name in names[:2]:
+        for warming in ("universal_bank", "Wage"):  # loads the kernels
+            measure(name, warming, 0)
+    return {
+        name: kept.get(f"{name} {table} {seed}") or measure(name, table, seed) for name in names
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="decides the 70% of rows that train")
@@ -115,6 +127,8 @@ def main():
     parser.add_argument(
         "--keep", type=Path, help="a file that keeps the peers' results between runs"
     )
+    parser.add_argument("--tables", default="development", choices=list(TABLES))
+    parser.add_argument("--jobs", type=int, default=1, help="tables at once, each on one thread")
     arguments = parser.parse_args()
     names = [
         "additive",
@@ -124,21 +138,21 @@ def main():
     kept = (
         json.loads(arguments.keep.read_text()) if arguments.keep and arguments.keep.exists() else {}
     )
-    threadpool_limits(1)
-    for name in names[:2]:
-        measure(name, "universal_bank", 0)  # loads the kernels
     print(
         "| Table |",
         *(f"{name} loss | s |" for name in names),
         "\n" + "|---" * (1 + 2 * len(names)) + "|",
     )
     found = {name: [] for name in names}
-    for table in SOURCES:
+    tables = TABLES[arguments.tables]
+    results = Parallel(arguments.jobs, return_as="generator")(
+        delayed(measure_all)(names, table, arguments.seed, dict(kept)) for table in tables
+    )
+    for table, measured in zip(tables, results, strict=True):
         for name in names:
-            key = f"{name} {table} {arguments.seed}"
-            found[name].append(kept.get(key) or measure(name, table, arguments.seed))
+            found[name].append(measured[name])
             if arguments.keep and name in PACKAGES:
-                kept[key] = found[name][-1]
+                kept[f"{name} {table} {arguments.seed}"] = measured[name]
                 arguments.keep.write_text(json.dumps(kept))
         print(
             f"| {table} |",

@@ -24,9 +24,12 @@ class Source:
     left_out: tuple[str, ...] = ()
 
 
-SOURCES = {
-    source.place.split("/")[1]: source
-    for source in [
+def by_name(sources: list[Source]) -> dict[str, Source]:
+    return {source.place.split("/")[1]: source for source in sources}
+
+
+SOURCES = by_name(
+    [
         Source("data/universal_bank", "Personal Loan", 1, ("ID", "ZIP Code")),
         Source("data/german_credit", "good_bad", "bad"),
         Source("modeldata/credit_data", "Status", "bad"),
@@ -52,7 +55,27 @@ SOURCES = {
         Source("dmba/WestRoxbury", "TOTAL VALUE", None, ("TAX",)),
         Source("data/toyota_corolla", "Price", None, ("Id", "Model")),
     ]
-}
+)
+# Tables that no default was developed on.
+OTHERS = by_name(
+    [
+        Source("modeldata/stackoverflow", "Remote", "Remote"),
+        Source("carData/Arrests", "released", "Yes"),
+        Source("carData/Wells", "switch", "yes"),
+        Source("carData/Mroz", "lfp", "yes", ("lwg",)),
+        Source("survival/nwtco", "rel", 1, ("seqno", "edrel")),
+        Source(
+            "dmba/FlightDelays",
+            "Flight Status",
+            "delayed",
+            ("DEP_TIME", "FL_DATE", "FL_NUM", "TAIL_NUM"),
+        ),
+        Source("ISLR/College", "Outstate"),
+        Source("ISLR/Carseats", "Sales"),
+        Source("modeldata/Sacramento", "price"),
+        Source("Ecdat/Computers", "price"),
+    ]
+)
 # Near-perfect separation by an amount that only card holders have.
 CREDIT_CARD = Source("AER/CreditCard", "card", "yes")
 
@@ -79,7 +102,7 @@ def load(source: Source) -> pd.DataFrame:
 
 
 def real_table(name: str) -> pd.DataFrame:
-    return load(SOURCES[name])
+    return load((SOURCES | OTHERS)[name])
 
 
 def roughened(frame: pd.DataFrame, rows: int, seed: int) -> pd.DataFrame:
