@@ -17,7 +17,7 @@ stages:
     cmd: python stages/split.py
     deps: [stages/split.py, results/work/code/core, results/work/table.parquet, results/work/rows.npz]
     params: [seed, data, split, resampling]
-    outs: [results/work/train.npz, results/work/test.npz, results/work/split.npz]
+    outs: [results/work/train.npz, results/work/test.npz, results/work/whole.npz, results/work/split.npz]
 
   select:
     foreach: ${run}
@@ -35,6 +35,7 @@ stages:
       - results/work/select
       - results/work/train.npz
       - results/work/test.npz
+      - results/work/whole.npz
       - results/work/split.npz
     params: [seed, resampling, run, methods]
     outs: [results/work/evaluation.npz, results/work/predictions.npz]
@@ -47,6 +48,7 @@ stages:
       - results/work/select
       - results/work/train.npz
       - results/work/test.npz
+      - results/work/whole.npz
       - results/work/split.npz
       - results/work/evaluation.npz
       - results/work/predictions.npz

@@ -15,7 +15,10 @@ data:
   interactions: []            # Pairs of variables whose product is a term: [[age, sex]].
   reference: {}               # A category's baseline, in place of its first level: {region: North}.
   min_level: null             # Pool a category's levels that have fewer training rows.
-  monotone: {}                # For additive, the one way that the prediction may move with a variable: {income: down}.
+  monotone: {}                # For additive and scorecard, the one way that a variable may move the prediction: {income: down}.
+  counts: null                # A column of whole numbers: how many times each row occurs.
+  weights: null               # A column of sampling weights, on any scale.
+  prior: null                 # The population's share of positives, if the table's is another.
   id: null                    # The column that names each row.
   drop_rows: []               # Rows to leave out, by their value in the id column.
   missing: []                 # More codes for a missing value: [-999] for all columns, or {smoker: [9]} for some.
@@ -29,6 +32,7 @@ split:
   train: 1500                 # The training rows, as a count or a share.
   column: null                # For group and time: the column that holds them.
   rows: null                  # For rows: the training rows, counted from 1, as a list or as '1-5,8'.
+  refit: false                # Also run the recommended method on all rows, as models/final.json.
 
 resampling:
   kind: cv                    # cv, bootstrap or none. Every method is rerun whole in each resample.
@@ -37,8 +41,8 @@ resampling:
   bootstraps: 25              # Resamples, for bootstrap.
 
 cutoff:
-  rule: youden                # youden, accuracy, f1, cost or fixed. auto is cost if the costs differ, else youden.
-  value: null                 # The cutoff, for the rule fixed.
+  rule: youden                # youden, accuracy, f1, cost, share or fixed. auto is cost if the costs differ, else youden.
+  value: null                 # For the rule share, the share of rows to call positive. For fixed, the cutoff.
   cost_fp: 1                  # The cost of calling a negative row positive.
   cost_fn: 1                  # The cost of calling a positive row negative.
 
@@ -148,6 +152,16 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     components: 5             # Coordinates of the embedding.
     neighbors: 10             # Nearest rows that each row is joined to.
     max_rows: 400             # The most rows that the embedding is learned from.
+  scorecard:
+    kind: scorecard
+    max_variables: null       # The most variables, forced ones included.
+    max_bins: 6               # The most bins for a variable, besides one for its gaps.
+    min_bin_share: 0.02       # The least share of the training rows in a bin. It also needs 10 rows.
+    max_turns: 1              # How often a variable's points may turn from rising to falling, or back.
+    base_score: 600           # The points of a row with the base odds.
+    base_odds: 50             # Those odds, to 1, on the class that points favour.
+    points_to_double: 20      # The points that double the odds.
+    favours: commoner         # The class that more points make likelier: commoner, positive or negative.
 
 compute:
   workers: null               # Threads for the resamples. Unset: one per core. Results do not depend on it.

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from real_tables import OTHERS, SOURCES, real_table
+from real_tables import TABLES, train_and_test
 from threadpoolctl import threadpool_limits
 
 import fewfit
@@ -87,15 +87,12 @@ FITS = {
     "LightGBM": lightgbm,
     "EBM": ebm,
 }
-TABLES = {"development": SOURCES, "other": OTHERS}
 PACKAGES = {"LightGBM": "lightgbm", "EBM": "interpret"}
 
 
 def measure(name, table, seed):
-    frame = real_table(table)
-    frame = frame.iloc[np.random.default_rng(seed).permutation(len(frame))]
-    train, test = frame[: int(0.7 * len(frame))], frame[int(0.7 * len(frame)) :]
-    family, began = LOGISTIC if frame["y"].nunique() == 2 else LINEAR, time.process_time()
+    train, test = train_and_test(table, seed)
+    family, began = LOGISTIC if train["y"].nunique() == 2 else LINEAR, time.process_time()
     predict, variables, terms = FITS[name](train, family.has_classes)
     seconds, metrics = (
         time.process_time() - began,
@@ -105,7 +102,7 @@ def measure(name, table, seed):
     return {
         "loss": loss,
         "seconds": seconds,
-        "variables": variables / (frame.shape[1] - 1),
+        "variables": variables / (train.shape[1] - 1),
         "terms": terms,
     }
 

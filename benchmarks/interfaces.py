@@ -30,11 +30,11 @@ for family, logistic in (("", True), (" linear", False)):
 # Each method alone on all rows, through `select` and through an estimator.
 IN_PYTHON = """
 import json, sys, time, fewfit
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 frame = fewfit.read_table(sys.argv[1])
 X, y, seconds = frame.drop(columns="y"), frame["y"], {}
 estimator = fewfit.FewfitClassifier if y.nunique() == 2 else fewfit.FewfitRegressor
-calls = {name: lambda name=name: fewfit.select(frame, "y", name) for name in DEFAULT_METHODS}
+calls = {name: lambda name=name: fewfit.select(frame, "y", name) for name in DEFAULT_RUN}
 calls["estimator (forward)"] = lambda: estimator("forward").fit(X, y)
 for name in ("exhaustive", "lasso", "isomap"):  # load the kernels
     fewfit.select(frame.iloc[:, -4:].sample(400, random_state=0), "y", name)

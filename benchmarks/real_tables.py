@@ -76,6 +76,7 @@ OTHERS = by_name(
         Source("Ecdat/Computers", "price"),
     ]
 )
+TABLES = {"development": SOURCES, "other": OTHERS}
 # Near-perfect separation by an amount that only card holders have.
 CREDIT_CARD = Source("AER/CreditCard", "card", "yes")
 
@@ -103,6 +104,12 @@ def load(source: Source) -> pd.DataFrame:
 
 def real_table(name: str) -> pd.DataFrame:
     return load((SOURCES | OTHERS)[name])
+
+
+def train_and_test(name: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    frame = real_table(name)
+    frame = frame.iloc[np.random.default_rng(seed).permutation(len(frame))]
+    return frame[: int(0.7 * len(frame))], frame[int(0.7 * len(frame)) :]
 
 
 def roughened(frame: pd.DataFrame, rows: int, seed: int) -> pd.DataFrame:

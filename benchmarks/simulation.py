@@ -5,7 +5,7 @@ import pandas as pd
 
 import fewfit
 from fewfit.engine.families import LOGISTIC
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 
 REPEATS = 20
 FRESH_ROWS = 20_000
@@ -28,7 +28,7 @@ def trial(seed, rows, correlation, effects):
     rng = np.random.default_rng(seed)
     train, fresh = (draw(rng, count, correlation, effects) for count in (rows, FRESH_ROWS))
     true = {f"x{j}" for j in np.flatnonzero(effects)}
-    run = [*DEFAULT_METHODS, *BY_BIC]
+    run = [*DEFAULT_RUN, *BY_BIC]
     study = fewfit.compare(train, "y", split={"kind": "none"}, run=run, methods=BY_BIC, seed=seed)
     for label, name in [*zip(run, run, strict=True), ("(the recommended one)", study.recommended)]:
         model, method = study.models[name], study.summary["methods"][name]

@@ -12,7 +12,14 @@ from fewfit import FewfitClassifier, FewfitRegressor, FewfitSelector
 
 
 @parametrize_with_checks(
-    [FewfitClassifier(), FewfitRegressor(), FewfitSelector(), FewfitRegressor("lasso")]
+    [FewfitClassifier(), FewfitRegressor(), FewfitSelector(), FewfitRegressor("lasso")],
+    expected_failed_checks=lambda estimator: (
+        {
+            "check_sample_weight_equivalence_on_dense_data": "it shuffles the rows, and so the inner folds"
+        }
+        if estimator.method == "lasso"
+        else {}
+    ),
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
@@ -53,6 +60,20 @@ def test_scikit_learns_selectors_read_coef_by_input_feature(kind):
     estimator = kind(criterion="bic", random_state=None)
     for selector in (RFE(estimator, n_features_to_select=2), SelectFromModel(estimator)):
         assert selector.fit(X, y).get_support(indices=True).tolist() == [3, 5]
+
+
+@pytest.mark.parametrize("method", ["forward", "lasso"])
+def test_whole_sample_weights_are_counts_and_others_sampling_weights(method):
+    frame = synthetic(0)
+    X, y, whole = frame.drop(columns="y"), frame["y"], np.arange(len(frame)) % 4
+    for weights, weighting, setting in (
+        (whole, "auto", "counts"),
+        (whole / 7, "auto", "weights"),
+        (whole, "sampling", "weights"),
+    ):
+        found = FewfitClassifier(method, weighting=weighting).fit(X, y, sample_weight=weights)
+        same = fewfit.select(frame.assign(w=whole), "y", method, **{setting: "w"})
+        assert found.predict_proba(X)[:, 1] == pytest.approx(same.model.predict(X))
 
 
 def test_coefficients_follow_each_refit():

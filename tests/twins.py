@@ -14,7 +14,8 @@ def unit_columns(X):
 class Refitter:
     """Fits every subset from nothing. Gaps get the median and, from ten, an indicator; or a level."""
 
-    def __init__(self, frame, logistic):
+    def __init__(self, frame, logistic, mass=1.0):
+        self.mass = mass * np.ones(len(frame))
         self.y, self.logistic, self.blocks, self.memo = frame["y"].to_numpy(float), logistic, {}, {}
         self.n, self.columns = len(frame), {}
         for name in frame.columns.drop("y"):
@@ -44,10 +45,13 @@ class Refitter:
         X = np.hstack([np.ones((self.n, 1)), *(self.columns[name] for name in sorted(terms))])
         X = unit_columns(X)
         if not self.logistic:
-            return X @ np.linalg.lstsq(X, self.y, rcond=1e-12)[0], self.rank(terms)
+            root = np.sqrt(self.mass)
+            return X @ np.linalg.lstsq(X * root[:, None], self.y * root, rcond=1e-12)[0], self.rank(
+                terms
+            )
         eta, signs = np.zeros(self.n), 2 * self.y - 1
         for count in range(500):  # Newton's method; under separation it only approaches the limit
-            wrong, before = special.expit(-signs * eta), self.deviance(eta)
+            wrong, before = self.mass * special.expit(-signs * eta), self.deviance(eta)
             weighted = X * np.sqrt(wrong * special.expit(signs * eta))[:, None]
             scale = np.linalg.norm(weighted, axis=0) + 1e-100
             weighted /= scale
@@ -69,8 +73,8 @@ class Refitter:
 
     def deviance(self, eta):
         if self.logistic:
-            return 2 * np.logaddexp(0, (1 - 2 * self.y) * eta).sum()
-        return ((self.y - eta) ** 2).sum()
+            return 2 * np.logaddexp(0, (1 - 2 * self.y) * eta) @ self.mass
+        return (self.y - eta) ** 2 @ self.mass
 
     def fit(self, terms):
         """The deviance and the rank."""
@@ -81,7 +85,7 @@ class Refitter:
 
     def score(self, terms, criterion):
         """Lower is better, so adjusted R-squared is negated."""
-        (deviance, rank), n = self.fit(terms), self.n
+        (deviance, rank), n = self.fit(terms), self.mass.sum()
         if criterion == "adj_r2":
             return deviance / (n - rank) / self.y.var(ddof=1) - 1
         if criterion == "cp":

@@ -8,6 +8,7 @@ data:
   positive: good
   categorical: [purpose, property]
 cutoff: {rule: cost, cost_fp: 5, cost_fn: 1}
+run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, additive, scorecard, pca, isomap]
 methods:
   stepwise: {criterion: bic, start: empty}
 split:

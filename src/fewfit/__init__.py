@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fewfit.model.fitted import Model
     from fewfit.model.selection import Selection
     from fewfit.model.storage import load_model
+    from fewfit.monitoring.batch import validate
     from fewfit.reading.tables import read_table
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "load_model",
     "read_table",
     "select",
+    "validate",
 ]
 
 # Names load on first use, so that `import fewfit` and `fewfit --help` stay quick.
@@ -38,6 +40,7 @@ _MODULE_OF = {
     "load_model": "model.storage",
     "read_table": "reading.tables",
     "select": "api",
+    "validate": "monitoring.batch",
 }
 
 

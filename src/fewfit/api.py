@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fewfit.data.columns import with_text_names
-from fewfit.data.intake import build_dataset, learn_schema
+from fewfit.data.intake import training_set
 from fewfit.data.observations import Observations, observe
 from fewfit.data.options import DataSettings
 from fewfit.design.matrix import make_design
@@ -67,12 +67,11 @@ def _settings(method: str, options: dict[str, Any]) -> tuple[DataSettings, Metho
 def select_from(rows: Observations, method: str, seed: int, options: dict[str, Any]) -> Selection:
     """`select`, for rows whose target is already read."""
     data, method_options = _settings(method, options)
-    schema, notes = learn_schema(rows, data)
-    train, _, about_cells = build_dataset(rows, schema, data)
+    train, _, notes = training_set(rows, data)
     design = make_design(train)
     found = run_method(method, method_options, design, seed)
     wild = wild_cell_warnings([train], design.wild)
-    notices = [*rows.notices, *notes, *about_cells, *design.notices, *found.notices, *wild]
+    notices = [*rows.notices, *notes, *design.notices, *found.notices, *wild]
     return replace(found, notices=notices, train=train)
 
 

@@ -9,10 +9,8 @@ from typing import Any
 import click
 
 from fewfit import __version__
+from fewfit.commands import FILE, FOLDER, export, predict, validate
 from fewfit.terminal import prepare_process, without_tracebacks
-
-FILE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -25,6 +23,10 @@ def main(context: click.Context) -> None:
     """
     prepare_process()
     context.with_resource(without_tracebacks())
+
+
+for each in (predict, export, validate):
+    main.add_command(each)
 
 
 def column_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -85,15 +87,20 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
     from fewfit.study.whole import run_study
     from fewfit.tracking.delivery import track
 
-    check_free(out, [*FILES, *(f"models/{name}.json" for name in config.run)])
+    check_free(
+        out,
+        [
+            *FILES,
+            *(f"models/{name}.json" for name in [*config.run, *["final"] * config.split.refit]),
+        ],
+    )
     found = run_study(config, partial(load_rows, config), progress=True)
     with locked(out):  # so that another run cannot replace the results before they are logged
         publish(found, out)
         click.echo((out / "summary.txt").read_text(encoding="utf-8"))
         click.echo(f"Report: {out / 'report.html'}")
-        click.echo(
-            f'Score new rows: fewfit predict "{out / "models" / "recommended.json"}" TABLE --out scores.csv'
-        )
+        model = out / "models" / ("final.json" if found.final else "recommended.json")
+        click.echo(f'Score new rows: fewfit predict "{model}" TABLE --out scores.csv')
         if config.tracking.enabled:
             click.echo(track(out, config.tracking))
 
@@ -147,44 +154,6 @@ def upgrade() -> None:
     from fewfit.pipeline.upgrade import upgrade_project
 
     click.echo("\n".join(upgrade_project(Path())))
-
-
-@main.command()
-@click.argument("model", type=FILE)
-@click.argument("table", type=FILE)
-@click.option("--out", type=FILE, required=True, help="The file to write: .csv or .parquet.")
-@click.option(
-    "--keep", multiple=True, metavar="NAME", help="Copy another column to the scores. Repeatable."
-)
-@click.option("--sheet", help="The Excel sheet. Unset: the first visible one with the variables.")
-@click.option("--encoding", help="The character encoding, if detection fails.")
-@click.option(
-    "--decimal",
-    type=click.Choice([".", ","]),
-    help="The decimal mark. Unset: as the file shows it.",
-)
-def predict(model: Path, table: Path, out: Path, keep: tuple[str, ...], **reading: Any) -> None:
-    """Score the rows of TABLE with MODEL, such as results/models/recommended.json."""
-    from fewfit.model.score_files import check_destination, write_scores
-    from fewfit.model.storage import load_model
-    from fewfit.reading.tables import read_cells
-
-    check_destination(out, [model, table])
-    fitted = load_model(model)
-    scores = fitted.score(read_cells(table, needs=fitted.variables, **reading), keep)
-    write_scores(scores, out)
-    for note in scores.attrs["notes"]:
-        click.echo(note)
-    click.echo(f"Wrote {len(scores):,} row(s) to {out}: {fitted.target}.")
-    if fitted.family.has_classes:
-        positives = (scores["decision"] == fitted.target.positive).sum()
-        click.echo(f"{positives:,} reach the cutoff of {fitted.cutoff:.4g}.")
-    if "flags" in scores:
-        reasons = scores["flags"][scores["flags"] != ""].value_counts()
-        click.echo(f"{reasons.sum():,} row(s) are flagged:")
-        click.echo(
-            "\n".join(f"  {count:,} with {reason}" for reason, count in reasons.head(10).items())
-        )
 
 
 @main.command()

@@ -1,7 +1,7 @@
 """scikit-learn estimators over `select`. They take arrays, or DataFrames with text and gaps."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,10 @@ from fewfit.labels import label_text
 
 
 class _Selecting(BaseEstimator):
-    """`method`, `criterion`, `categorical`, `force` and `options` are as for `fewfit.select`."""
+    """`method`, `criterion`, `categorical`, `force` and `options` are as for `fewfit.select`.
+
+    `weighting` says what `sample_weight` holds: counts, sampling weights, or counts if it is whole.
+    """
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class _Selecting(BaseEstimator):
         categorical: Sequence[str] | None = None,
         force: Sequence[str] | None = None,
         options: dict[str, Any] | None = None,
+        weighting: Literal["auto", "counts", "sampling"] = "auto",
         random_state: int | np.random.RandomState | None = 123,
     ) -> None:
         self.method = method
@@ -41,6 +45,7 @@ class _Selecting(BaseEstimator):
         self.categorical = categorical
         self.force = force
         self.options = options
+        self.weighting = weighting
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
@@ -67,7 +72,28 @@ class _Selecting(BaseEstimator):
             )
         return column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
 
-    def _select(self, frame: pd.DataFrame, y: np.ndarray, classes: np.ndarray | None) -> None:
+    def _weighed(self, rows: Observations, sample_weight: Any) -> Observations:
+        weights = check_array(
+            sample_weight,
+            ensure_2d=False,
+            dtype=float,
+            ensure_non_negative=True,
+            input_name="sample_weight",
+        )
+        if weights.shape != rows.y.shape or not weights.any():
+            raise ValueError("sample_weight needs one weight per row, and they cannot all be zero.")
+        whole = not (weights % 1).any()
+        if self.weighting not in ("auto", "sampling", *["counts"] * whole):
+            raise ValueError("weighting must be auto, sampling or, for whole numbers, counts.")
+        return (
+            rows.repeated(weights)
+            if whole and self.weighting != "sampling"
+            else rows.weighted(weights)
+        )
+
+    def _select(
+        self, frame: pd.DataFrame, y: np.ndarray, classes: np.ndarray | None, sample_weight: Any
+    ) -> None:
         check_consistent_length(frame, y)
         name = "y"
         while name in frame:
@@ -83,6 +109,10 @@ class _Selecting(BaseEstimator):
         if not hasattr(self, "feature_names_in_"):
             options.setdefault("numeric", list(frame.select_dtypes("number")))
         rows = Observations(frame, target, outcomes, np.arange(1, len(y) + 1), [])
+        if sample_weight is not None:
+            rows = self._weighed(rows, sample_weight)
+            if classes is not None and not np.ptp(rows.y):
+                raise ValueError("Only one class has any sample_weight.")
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -147,7 +177,7 @@ class FewfitClassifier(ClassifierMixin, _Selecting):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y = self._frame(X, reset=True), self._outcomes(y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -155,7 +185,7 @@ class FewfitClassifier(ClassifierMixin, _Selecting):
             raise ValueError(
                 f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
             )
-        self._select(frame, y, self.classes_)
+        self._select(frame, y, self.classes_, sample_weight)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -170,8 +200,8 @@ class FewfitClassifier(ClassifierMixin, _Selecting):
 class FewfitRegressor(RegressorMixin, _Selecting):
     """Linear regression on selected variables."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._select(self._frame(X, reset=True), self._outcomes(y), None)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._select(self._frame(X, reset=True), self._outcomes(y), None, sample_weight)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -181,10 +211,10 @@ class FewfitRegressor(RegressorMixin, _Selecting):
 class FewfitSelector(SelectorMixin, _Selecting):
     """Keeps the selected columns, by logistic regression if y has two values and else by linear."""
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y = self._frame(X, reset=True), self._outcomes(y)
         classes = np.unique(y)
-        self._select(frame, y, classes if len(classes) == 2 else None)
+        self._select(frame, y, classes if len(classes) == 2 else None, sample_weight)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -16,6 +16,7 @@ class Code(StrEnum):
     OUT_OF_RANGE = auto()
     FEWER_FOLDS = auto()
     PARTIAL_SEARCH = auto()
+    WEIGHTED = auto()
     LEAK = auto()
     WILD_CELL = auto()
     REPEATS = auto()
@@ -26,12 +27,13 @@ class Code(StrEnum):
     BUDGET = auto()
     SIZE_CAP = auto()
     DIRECTION = auto()
+    NO_REFIT = auto()
 
 
 # These put a result in doubt. The others are notes.
 WARNINGS = {
     Code.LEAK, Code.WILD_CELL, Code.REPEATS, Code.SEPARATION, Code.CERTAINTY, Code.ALIASED,
-    Code.UNPROVEN, Code.BUDGET, Code.SIZE_CAP, Code.DIRECTION,
+    Code.UNPROVEN, Code.BUDGET, Code.SIZE_CAP, Code.DIRECTION, Code.NO_REFIT,
 }  # fmt: skip
 # These quote a single row's value.
 ROW_LEVEL = {Code.WILD_CELL}

@@ -11,7 +11,7 @@ import fewfit
 from fewfit.assess import calibration, cutoffs, roc
 from fewfit.assess.influence import Influence, inflation
 from fewfit.engine.families import LINEAR, LOGISTIC
-from fewfit.engine.metrics import Ranking, classify
+from fewfit.engine.metrics import Ranking, Scored, classify
 from fewfit.model.inference import Inference
 
 CREDIT = reference("german_credit")
@@ -146,7 +146,9 @@ def test_the_cutoff_grid():
     model = data.only(data.expected["reduced"]["terms"]).model
     for part, rows in (("train", data.train), ("test", data.test)):
         for cutoff, expected in zip(cutoffs.GRID, data.expected["cutoff_grid"][part], strict=True):
-            found = classify(data.outcomes(rows), model.predict(rows), cutoff) | {"cutoff": cutoff}
+            found = classify(data.outcomes(rows), model.predict(rows), cutoff=cutoff) | {
+                "cutoff": cutoff
+            }
             assert {key: found[key] for key in expected} == pytest.approx(expected)
 
 
@@ -183,7 +185,7 @@ def test_cutoffs_match_trying_each_one(seed, rule):
     (y, p), settings = tied_scores(seed), cutoffs.CutoffSettings(rule=rule, cost_fp=3)
 
     def merit(cutoff):
-        found = cutoffs.at_cutoff(y, p, cutoff, settings)
+        found = cutoffs.at_cutoff(Scored(y, p, None), cutoff, settings)
         return round(
             {"youden": found["tpr"] + found["tnr"], "cost": -found["cost"]}.get(
                 rule, found.get(rule)
@@ -198,7 +200,7 @@ def test_cutoffs_match_trying_each_one(seed, rule):
 def test_cross_fitted_cutoffs_ignore_the_fold_they_judge():
     (y, p), settings = tied_scores(1), cutoffs.CutoffSettings()
     folds = np.array_split(np.arange(200), 4)
-    found = cutoffs.cross_fitted(y, folds, [p[fold] for fold in folds], settings)
+    found = cutoffs.cross_fitted(y, None, folds, [p[fold] for fold in folds], settings)
     for fold, cutoff in zip(folds, found, strict=True):
         others = Ranking.of(np.delete(y, fold), np.delete(p, fold))
         assert cutoff == cutoffs.choose_cutoff(others, settings)
@@ -208,6 +210,6 @@ def test_calibration_slope_sees_overconfidence():
     rng = np.random.default_rng(0)
     eta = rng.normal(size=20_000)
     y = (eta + rng.logistic(size=len(eta)) > 0).astype(float)
-    assert calibration.calibration_slope(y, 1 / (1 + np.exp(-2 * eta)), LOGISTIC) == pytest.approx(
-        0.5, abs=0.03
-    )
+    assert calibration.calibration_slope(
+        y, 1 / (1 + np.exp(-2 * eta)), None, LOGISTIC
+    ) == pytest.approx(0.5, abs=0.03)

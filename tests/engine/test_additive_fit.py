@@ -46,7 +46,9 @@ def objective(posterior, X, y):
 @every_family
 def test_the_mode_and_its_curvature(family):
     posterior, X, y = problem(family)
-    posterior.settle(lambda: [(X[:, :100], y[:100]), (X[:, 100:], y[100:])], 1e-12, tuning=0)
+    posterior.settle(
+        lambda: [(X[:, :100], y[:100], None), (X[:, 100:], y[100:], None)], 1e-12, tuning=0
+    )
     cost, beta = objective(posterior, X, y), posterior.beta
     assert beta == pytest.approx(optimize.minimize(cost, np.zeros(len(X)), tol=1e-7).x, abs=1e-4)
     steps = 1e-3 * np.eye(len(X))
@@ -71,7 +73,7 @@ def log_evidence(posterior, X, y, variances):
 
 def test_worth_and_gain_are_changes_in_the_exact_evidence():
     posterior, X, y = problem(LINEAR)
-    posterior.settle(lambda: [(X, y)], 0, tuning=0)
+    posterior.settle(lambda: [(X, y, None)], 0, tuning=0)
     covariance, starts = posterior.root @ posterior.root.T, posterior.starts
     whole = log_evidence(posterior, X, y, [0.3] * 4)
     for index in range(4):
@@ -83,7 +85,7 @@ def test_worth_and_gain_are_changes_in_the_exact_evidence():
 
     without, Z, rest = Posterior(LINEAR, 0.0), X[starts[-2] :], X[: starts[-2]]
     without.blocks = posterior.blocks[:3]
-    without.settle(lambda: [(rest, y)], 0, tuning=0)
+    without.settle(lambda: [(rest, y, None)], 0, tuning=0)
     cross = Z @ rest.T @ without.root
     gain, variance = gains(Z @ Z.T - cross @ cross.T, Z @ (y - without.beta @ rest))
     each = [log_evidence(posterior, X, y, [0.3, 0.3, 0.3, own]) for own in [0, *VARIANCES]]
@@ -95,7 +97,7 @@ def test_worth_and_gain_are_changes_in_the_exact_evidence():
 def test_tuned_variances_maximise_the_evidence():
     posterior, X, y = problem(LINEAR)
     for _ in range(100):
-        posterior.settle(lambda: [(X, y)], 0)
+        posterior.settle(lambda: [(X, y, None)], 0)
     tuned = np.array([block.variance for block in posterior.blocks])
     best = log_evidence(posterior, X, y, tuned)
     for index, factor in itertools.product(range(4), (0.7, 1.4)):
@@ -108,9 +110,12 @@ def test_tuned_variances_maximise_the_evidence():
 @every_family
 def test_the_monotone_fit_is_the_constrained_optimum(family):
     posterior, X, y = problem(family)
-    posterior.settle(lambda: [(X, y)], 1e-9, tuning=0)
+    posterior.settle(lambda: [(X, y, None)], 1e-9, tuning=0)
     posterior.settle(
-        lambda: [(X, y)], 1e-12, tuning=0, constraint=Shapes(posterior, {0: 1}).nearest_monotone
+        lambda: [(X, y, None)],
+        1e-12,
+        tuning=0,
+        constraint=Shapes(posterior, {0: 1}).nearest_monotone,
     )
     knots, rises = posterior.blocks[1].bases[0].knots, []
     for level in (0, 1, 2, 3):

@@ -17,7 +17,7 @@ def test_a_family_is_consistent(family):
     twin = family.glm(y, np.array([np.ones(50), eta]))
     fitted = twin.params[0] + twin.params[1] * eta
     assert family.deviance(y, fitted) == pytest.approx(twin.deviance)
-    assert family.held_out_deviance(y, fitted.copy()) == pytest.approx(twin.deviance)
+    assert family.held_out_deviance(y, fitted.copy(), None) == pytest.approx(twin.deviance)
     assert family.null_deviance(50, y.mean(), y.var()) == pytest.approx(twin.null_deviance)
     assert family.deviance_at(family.misfit(12.5, 50), 50) == pytest.approx(12.5)
     assert {family.loss, family.merit, *family.compared} <= family.measure(

@@ -12,7 +12,7 @@ from support import SEARCHES, SEEDS, filled, moves_of, reference, twin_arguments
 from twins import Refitter
 
 import fewfit
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 
 TABLES = SOURCES | {"CreditCard": CREDIT_CARD}
 # Rows sampled, and None for the whole table as it is.
@@ -97,7 +97,7 @@ def test_a_proven_subset_of_ten_variables_equals_brute_force(name, rows, seed):
 @samples
 def test_every_method_ends_with_the_model_that_it_reports(name, rows, seed):
     frame, twin = case(name, rows, seed)
-    found = {method: select(frame, method=method) for method in DEFAULT_METHODS}
+    found = {method: select(frame, method=method) for method in DEFAULT_RUN}
     best = found["exhaustive"]
     for method in ("full", "forward", "backward", "stepwise", "ga"):
         assert best.score - best.details["gap"] <= found[method].score + 1e-6

@@ -9,7 +9,7 @@ from support import synthetic
 
 import fewfit
 from fewfit.engine.additive import whole_fit
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 
 
 def known(rows, logistic=False, seed=0):
@@ -72,7 +72,7 @@ def test_its_tables_add_up_to_its_predictions():
     assert found.table("distributions").groupby("variable")["rows"].sum().eq(1500).all()
 
 
-@pytest.mark.parametrize("method", DEFAULT_METHODS)
+@pytest.mark.parametrize("method", DEFAULT_RUN)
 def test_contributions_add_up_to_the_linear_predictor(method, tmp_path):
     frame, _ = known(600, logistic=True)
     fewfit.select(frame, "y", method).model.save(tmp_path / "model.json")

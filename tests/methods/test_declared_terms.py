@@ -10,7 +10,7 @@ import statsmodels.formula.api as smf
 from support import ROOT, moves_of, reference, synthetic
 
 import fewfit
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 
 STUDIES = {
     "german_credit": (
@@ -85,7 +85,7 @@ def test_a_walk_keeps_to_the_limit(method, criterion):
     assert (len(found.terms), "x6" in found.terms, found.warnings) == (2, True, [])
 
 
-@pytest.mark.parametrize("method", DEFAULT_METHODS)
+@pytest.mark.parametrize("method", DEFAULT_RUN)
 def test_every_method_saves_and_scores_declared_terms(method, tmp_path):
     frame = crossed(False).assign(y=lambda own: np.exp(own["y"] / 4))
     frame.loc[::9, "x0"], frame.loc[:5, "x1"] = np.nan, list("aabbcc")

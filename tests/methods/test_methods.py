@@ -8,14 +8,23 @@ from sklearn.manifold import Isomap
 from support import synthetic
 
 import fewfit
-from fewfit.methods import DEFAULT_METHODS, KINDS
+from fewfit.methods import DEFAULT_METHODS, DEFAULT_RUN, KINDS
 
 every_method = pytest.mark.parametrize("method", DEFAULT_METHODS)
 UNNAMED_KINDS = set(KINDS) - {entry["kind"] for entry in DEFAULT_METHODS.values()}
 
 
-@pytest.mark.parametrize("method", [*DEFAULT_METHODS, *sorted(UNNAMED_KINDS)])
-@pytest.mark.parametrize("logistic", [True, False])
+def in_both_families(methods):
+    cases = [
+        (name, logistic)
+        for name in methods
+        for logistic in (True, False)
+        if logistic or name != "scorecard"
+    ]
+    return pytest.mark.parametrize(("method", "logistic"), cases)
+
+
+@in_both_families([*DEFAULT_METHODS, *sorted(UNNAMED_KINDS)])
 def test_contract(method, logistic, tmp_path):
     frame = synthetic(4, "categorical", logistic)
     frame.loc[::9, "x3"] = np.nan
@@ -49,8 +58,7 @@ def test_scale_and_offset_change_nothing(method):
     assert first.model.predict(frame) == pytest.approx(second.model.predict(stretched), abs=1e-5)
 
 
-@every_method
-@pytest.mark.parametrize("logistic", [True, False])
+@in_both_families(DEFAULT_METHODS)
 def test_more_columns_than_rows(method, logistic):
     frame = synthetic(0, logistic=logistic, rows=60, columns=90)
     if method in ("full", "backward", "stepwise", "exhaustive"):
@@ -62,7 +70,7 @@ def test_more_columns_than_rows(method, logistic):
         assert model.size <= 7 or model.estimation == "penalised"
 
 
-@every_method
+@pytest.mark.parametrize("method", DEFAULT_RUN)
 def test_a_perfect_linear_fit_keeps_the_variables_that_make_it(method):
     frame = synthetic(0, logistic=False)
     frame["y"] = 2 * frame["x1"] - frame["x5"]

@@ -98,6 +98,23 @@ def test_a_remembered_mark_yields_to_the_separator(tmp_path):
         model.predict(read(tmp_path, "id;income\n1;1,250\n"))
 
 
+def test_a_model_refuses_amounts_in_another_currency(tmp_path):
+    def in_currency(sign):
+        return LOANS.assign(income=[f"{sign}{amount:.2f}" for amount in LOANS["income"]])
+
+    for trained in (in_currency("€"), read(tmp_path, in_currency("€"))):
+        model = fit(trained)
+        for same in (in_currency("EUR "), LOANS):
+            assert scored(tmp_path, model, same)[0]["probability"].tolist() == pytest.approx(
+                model.predict(LOANS)
+            )
+        for other in (in_currency("$"), read(tmp_path, in_currency("$"))):
+            with pytest.raises(
+                fewfit.FewfitError, match=r"'income' is in \$, but the model's amounts are in €"
+            ):
+                fewfit.load_model(tmp_path / "model.json").predict(other)
+
+
 def test_identifiers_keep_their_spelling_or_rows_get_numbers(tmp_path):
     model, ids = fit(LOANS), ["12E3", "1.10", "007"]
     assert scored(tmp_path, model, LOANS[:3].assign(loan_id=ids))[0]["loan_id"].tolist() == ids

@@ -53,6 +53,15 @@ BODIES = {
          [None, None, "years", "EUR", "%", None], *ROWS],
         "Skipped 2 row(s) about the columns",
     ),
+    "an unlabelled mean and deviation": (
+        [*ROWS, [None, None, *MEANS, None], [None, None, *NUMBERS.std().round(2), None]],
+        "Skipped 2 row(s) summing",
+    ),
+    "headings of sections": (
+        [*ROWS[:40], ["Second quarter", *EMPTY[1:]], *ROWS[40:80],
+         [None, "Q3 (provisional)", *EMPTY[2:]], *ROWS[80:]],
+        "among the data: the file's row 42 ('Second quarter'), 83",
+    ),
     "a second header": ([*ROWS[:50], HEADER, *ROWS[50:]], "repeating the header: the file's row 52"),
     "an empty row": ([*ROWS[:50], EMPTY, *ROWS[50:]], "1 empty row(s) of the file: 52."),
 }  # fmt: skip
@@ -73,6 +82,34 @@ def test_subtotals_are_skipped(order, name, tmp_path):
     frame = read(tmp_path, [HEADER, *with_subtotals()[::order]], name)
     assert_frame_equal(frame.sort_values("loan_id", ignore_index=True), LOANS)
     assert "Skipped 5 row(s) summing up" in notes_of(frame)
+
+
+@both_formats
+@pytest.mark.parametrize("label", ["{} average", "{}"])
+def test_averages_of_groups_are_skipped(label, name, tmp_path):
+    rows = []
+    for region, own in LOANS.groupby("region"):
+        rows += [
+            *rows_of(own)[1:],
+            [None, label.format(region), *own[list(NUMBERS)].mean().round(2), None],
+        ]
+    frame = read(tmp_path, [HEADER, *rows, [None, "All", *MEANS, None]], name)
+    assert_frame_equal(frame.sort_values("loan_id", ignore_index=True), LOANS)
+    assert "Skipped 5 row(s) summing up" in notes_of(frame)
+
+
+@both_formats
+@pytest.mark.parametrize("title", [[], [["Branches", *EMPTY[1:]]]])
+def test_a_second_table_is_refused(title, name, tmp_path):
+    second = [
+        ["branch", "city", "staff", "rent", None, None],
+        *[[f"B{i}", "Leeds", i, 900 * i, None, None] for i in range(9)],
+    ]
+    with pytest.raises(
+        FewfitError,
+        match=f"second table seems to start in its row {123 + len(title)} .branch, city",
+    ):
+        read(tmp_path, [HEADER, *ROWS, EMPTY, *title, *second], name)
 
 
 @both_formats

@@ -14,13 +14,13 @@ from real_tables import SOURCES, load
 from support import ROOT
 
 import fewfit
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 from fewfit.pipeline.presets import preset_config
 
 FOLDER = Path(__file__).with_name("golden")
 ROWS_KEPT = 25
 # The additive search ranks candidates in single precision, so processors may differ on a close call.
-CLASSICAL = [name for name in DEFAULT_METHODS if name != "additive"]
+CLASSICAL = [name for name in DEFAULT_RUN if name != "additive"]
 EXAMPLES = ["personal_loan", "german_credit", "universal_bank", "us_states", "toyota_corolla"]
 REAL = {
     "credit_data": {
@@ -40,7 +40,7 @@ def study_and_frame(name):
         return fewfit.compare(frame, "y", run=CLASSICAL, **REAL[name]), frame
 
     settings = preset_config(name).model_dump()
-    settings["run"] = [each for each in settings["run"] if each != "additive"]
+    settings["run"] = [each for each in settings["run"] if each not in ("additive", "scorecard")]
     frame = fewfit.read_table(ROOT / settings["data"]["path"])
     return fewfit.compare(frame, settings["data"]["target"], **settings), frame
 

@@ -8,7 +8,7 @@ from support import ROOT, study, synthetic
 import fewfit
 from fewfit.data.observations import observe, read_data
 from fewfit.design.matrix import make_design
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 from fewfit.model.storage import to_json
 from fewfit.pipeline.commented import params_text
 from fewfit.pipeline.presets import preset_config, presets
@@ -49,7 +49,7 @@ def test_test_rows_decide_nothing(logistic):
         for table in (frame, changed)
     )
     assert first.summary["recommendation"] == second.summary["recommendation"]
-    for name in DEFAULT_METHODS:
+    for name in DEFAULT_RUN:
         assert to_json(first.models[name]) == to_json(second.models[name])
         one, other = first.summary["methods"][name], second.summary["methods"][name]
         assert one["resampled"] == other["resampled"]

@@ -21,7 +21,7 @@ from support import ROOT, reference, study, synthetic
 from fewfit import load_model
 from fewfit.engine.families import LOGISTIC
 from fewfit.engine.metrics import classify
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 from fewfit.pipeline.params import read_params
 from fewfit.tracking.store import Store, sqlite_uri
 
@@ -46,7 +46,7 @@ def test_every_saved_model_gives_the_reported_predictions(here):
         } == pytest.approx(tutorial[key], abs=1e-6)
     test.drop(columns="Personal Loan").to_csv("new.csv", index=False)
     y = test["Personal Loan"].to_numpy(float)
-    for name in [*DEFAULT_METHODS, "recommended"]:
+    for name in [*DEFAULT_RUN, "recommended"]:
         fewfit("predict", f"results/models/{name}.json", "new.csv", "--out", "scores.csv")
         scores = pd.read_csv("scores.csv")
         reported = found["methods"].get(name) or found["methods"][found["recommended"]]

@@ -9,11 +9,11 @@ import pytest
 from processes import LOAN, edit, fewfit, finished, logged, run, stages_run, summary, wait_until
 from support import ROOT
 
-from fewfit.methods import DEFAULT_METHODS
+from fewfit.methods import DEFAULT_RUN
 from fewfit.pipeline.params import read_params
 
 AFTER = ["evaluate", "cutoff", "report", "track"]
-EVERY_METHOD = f"run: [{', '.join(DEFAULT_METHODS)}]"
+EVERY_METHOD = f"run: [{', '.join(DEFAULT_RUN)}]"
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_the_loan_study_and_what_each_edit_reruns(checkout):
     printed = run("dvc", "repro")
     assert "The best plain equation is forward, with 7 variables" in printed
     assert "report.html" in printed
-    assert logged() == finished(*DEFAULT_METHODS)
+    assert logged() == finished(*DEFAULT_RUN)
     found = summary()
     assert [found["methods"]["stepwise"]["test"][key] for key in ("tn", "fp", "fn", "tp")] == [
         881,
@@ -67,7 +67,7 @@ def test_the_loan_study_and_what_each_edit_reruns(checkout):
 
     Path("mlflow.db").unlink()
     assert stages_run(run("dvc", "repro")) == ["check", "track"]
-    assert logged() == finished(*DEFAULT_METHODS)
+    assert logged() == finished(*DEFAULT_RUN)
 
     commit()
     edit("params.yaml", "popsize: 50", "popsize: 20")
@@ -75,7 +75,7 @@ def test_the_loan_study_and_what_each_edit_reruns(checkout):
     assert "methods.ga.popsize" in run("dvc", "params", "diff")
     assert stages_run(run("dvc", "repro")) == ["check", "select@ga", "select@pca", *AFTER]
     assert summary()["methods"]["pca"]["details"]["components"] == 10
-    assert logged() == finished(*DEFAULT_METHODS, "ga", "pca")
+    assert logged() == finished(*DEFAULT_RUN, "ga", "pca")
 
 
 def test_editing_the_data_or_the_engine_leaves_nothing_stale(checkout):

@@ -1,21 +1,23 @@
 """Whether predictions mean what they say."""
 
 import math
-import warnings
 
 import numpy as np
 from scipy import special
 
 from fewfit.engine.families import Family
 from fewfit.engine.metrics import Metrics
+from fewfit.engine.small_fits import plain_newton
+from fewfit.engine.weighting import Weights, mean_of, quantiles_of, weighted
 from fewfit.tabular import Table
 
 
-def deciles(y: np.ndarray, predictions: np.ndarray) -> Table:
+def deciles(y: np.ndarray, predictions: np.ndarray, weights: Weights = None) -> Table:
     """Right-closed bins between type 7 deciles, with the minimum included and repeats merged."""
-    breaks = np.unique(np.quantile(predictions, np.arange(11) / 10))
+    breaks = np.unique(quantiles_of(predictions, np.arange(11) / 10, weights))
     bins = np.maximum(breaks.searchsorted(predictions), 1)
-    rows, observed, expected = (np.bincount(bins, weights) for weights in (None, y, predictions))
+    rows = np.bincount(bins, weights)
+    observed, expected = (np.bincount(bins, weighted(each, weights)) for each in (y, predictions))
     rows, observed, expected = rows[rows > 0], observed[rows > 0], expected[rows > 0]
     return {
         "n": rows, "observed": observed, "expected": expected,
@@ -23,8 +25,8 @@ def deciles(y: np.ndarray, predictions: np.ndarray) -> Table:
     }  # fmt: skip
 
 
-def hosmer_lemeshow(y: np.ndarray, p: np.ndarray) -> Metrics:
-    bins = deciles(y, p)
+def hosmer_lemeshow(y: np.ndarray, p: np.ndarray, weights: Weights = None) -> Metrics:
+    bins = deciles(y, p, weights)
     variances = np.maximum(bins["expected"] * (1 - bins["mean_predicted"]), 1e-300)
     statistic, df = (
         float(((bins["observed"] - bins["expected"]) ** 2 / variances).sum()),
@@ -37,14 +39,14 @@ def hosmer_lemeshow(y: np.ndarray, p: np.ndarray) -> Metrics:
     }
 
 
-def calibration_slope(y: np.ndarray, predictions: np.ndarray, family: Family) -> float:
+def calibration_slope(
+    y: np.ndarray, predictions: np.ndarray, weights: Weights, family: Family
+) -> float:
     """The slope of the outcome on the predicted value or log-odds. Below 1 means overconfident."""
     x = family.link(predictions)
-    if x.std() <= 1e-9 * max(abs(x.mean()), 1e-300) or y.min() == y.max():
+    if x.std() <= 1e-9 * max(abs(x.mean()), 1e-300) or y.min() == y.max() or family.separates(y, x):
         return math.nan
-    if family.has_classes and (
-        x[y == 0].max() <= x[y == 1].min() or x[y == 1].max() <= x[y == 0].min()
-    ):
-        return math.nan  # the classes are separated, so no slope is steep enough
-    with warnings.catch_warnings(action="ignore"):
-        return float(family.glm(y, np.array([np.ones(len(x)), x - x.mean()])).params[1])
+    X = np.array([np.ones(len(x)), (x - x.mean()) / x.std()])
+    starts = [[family.link(mean_of(y, weights)), 0], [x.mean(), x.std()]]
+    beta = min(map(np.array, starts), key=lambda start: family.deviance(y, start @ X, weights))
+    return float(plain_newton(X, y, weights, family, beta)[1] / x.std())

@@ -7,7 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fewfit.engine.metrics import Metrics, Ranking, confusion, f1_score, rates_of_counts
+from fewfit.engine.metrics import Metrics, Ranking, Scored, confusion, f1_score, rates_of_counts
+from fewfit.engine.weighting import Weights, weights_at
 from fewfit.settings import Settings
 from fewfit.tabular import Table
 
@@ -17,10 +18,10 @@ NOBODY = math.nextafter(1.0, 2.0)
 
 
 class CutoffSettings(Settings):
-    rule: Literal["auto", "youden", "accuracy", "f1", "cost", "fixed"] = "auto"
-    """youden, accuracy, f1, cost or fixed. auto is cost if the costs differ, else youden."""
+    rule: Literal["auto", "youden", "accuracy", "f1", "cost", "share", "fixed"] = "auto"
+    """youden, accuracy, f1, cost, share or fixed. auto is cost if the costs differ, else youden."""
     value: float | None = Field(None, ge=0, le=1)
-    """The cutoff, for the rule fixed."""
+    """For the rule share, the share of rows to call positive. For fixed, the cutoff."""
     cost_fp: float = Field(1, ge=0, le=1e15)
     """The cost of calling a negative row positive."""
     cost_fn: float = Field(1, ge=0, le=1e15)
@@ -28,8 +29,10 @@ class CutoffSettings(Settings):
 
     @model_validator(mode="after")
     def _value_goes_with_fixed(self) -> Self:
-        if (self.applied_rule == "fixed") != (self.value is not None):
-            raise ValueError("rule: fixed needs a value, and a value needs rule: fixed.")
+        if (self.applied_rule in ("fixed", "share")) != (self.value is not None):
+            raise ValueError(
+                "Each of rule: fixed and rule: share needs a value, and a value needs one of them."
+            )
         return self
 
     @property
@@ -48,6 +51,7 @@ def _curves(ranking: Ranking, settings: CutoffSettings) -> dict[str, np.ndarray]
     return {
         "accuracy": (tp + fp[-1] - fp) / rows,
         "youden": np.nan_to_num(tpr - fpr),
+        "share": (tp + fp) / rows,
         "f1": f1_score(tp, tp + fp, events),
         "cost": (settings.cost_fp * fp + settings.cost_fn * (events - tp)) / rows,
     }
@@ -56,31 +60,35 @@ def _curves(ranking: Ranking, settings: CutoffSettings) -> dict[str, np.ndarray]
 def choose_cutoff(ranking: Ranking, settings: CutoffSettings) -> float:
     """The best cutoff, and the highest among ties.
 
-    As in ROCR it equals a prediction; Youden's lies midway to the next lower one, as in pROC.
+    As in ROCR it equals a prediction; Youden's lies midway to the next lower one, as in pROC, and
+    so does that of a share.
     """
-    if settings.value is not None:
-        return settings.value
-    rule = settings.applied_rule
-    merit = _curves(ranking, settings)[rule] * (-1 if rule == "cost" else 1)
+    rule, value = settings.applied_rule, settings.value or 0.0
+    if rule == "fixed":
+        return value
+    merit = _curves(ranking, settings)[rule]
+    merit = -np.abs(merit - value) if rule in ("cost", "share") else merit
     best = int((merit >= merit.max() - 1e-12).argmax())
     if best == 0:
         return NOBODY
     if best == len(merit) - 1:
         return 0.0
-    return float(ranking.cutoffs[best : best + 1 + (rule == "youden")].mean())
+    return float(ranking.cutoffs[best : best + 1 + (rule in ("youden", "share"))].mean())
 
 
-def rates_and_cost(settings: CutoffSettings, tn: int, fp: int, fn: int, tp: int) -> Metrics:
-    cost = (settings.cost_fp * fp + settings.cost_fn * fn) / (tn + fp + fn + tp)
-    return rates_of_counts(tn, fp, fn, tp) | {"cost": cost}
+def rates_and_cost(settings: CutoffSettings, tn: float, fp: float, fn: float, tp: float) -> Metrics:
+    rows = tn + fp + fn + tp
+    cost = (settings.cost_fp * fp + settings.cost_fn * fn) / rows
+    return rates_of_counts(tn, fp, fn, tp) | {"cost": cost, "share_called": (tp + fp) / rows}
 
 
-def at_cutoff(y: np.ndarray, p: np.ndarray, cutoff: float, settings: CutoffSettings) -> Metrics:
-    return rates_and_cost(settings, *confusion(y, p >= cutoff))
+def at_cutoff(rows: Scored, cutoff: float, settings: CutoffSettings) -> Metrics:
+    return rates_and_cost(settings, *confusion(rows.y, rows.p >= cutoff, rows.weights))
 
 
 def cross_fitted(
     y: np.ndarray,
+    weights: Weights,
     held_out: Sequence[np.ndarray],
     predictions: Sequence[np.ndarray],
     settings: CutoffSettings,
@@ -89,12 +97,13 @@ def cross_fitted(
     pooled = np.concatenate(predictions)
     order = pooled.argsort()[::-1]
     rows, pooled = np.concatenate(held_out)[order], pooled[order]
-    outcomes, results = y[rows], []
+    outcomes, ordered, results = y[rows], weights_at(weights, rows), []
     for own in held_out:
         outside = np.ones(len(y), bool)
         outside[own] = False
         others = outside[rows] | ~outside[rows].any()
-        results.append(choose_cutoff(Ranking.of_sorted(outcomes[others], pooled[others]), settings))
+        ranking = Ranking.of_sorted(outcomes[others], pooled[others], weights_at(ordered, others))
+        results.append(choose_cutoff(ranking, settings))
     return results
 
 
@@ -110,15 +119,15 @@ def gains(ranking: Ranking) -> Table:
     """Deciles from the highest score down. Tied rows stay together, which can merge deciles."""
     called = ranking.tp + ranking.fp
     ends, first = np.unique(
-        called.searchsorted(np.arange(1, 11) * called[-1] / 10), return_index=True
+        called.searchsorted(np.arange(1, 11) * called[-1] / 10 * (1 - 1e-12)), return_index=True
     )
     rows, events = np.diff(called[ends], prepend=0), np.diff(ranking.tp[ends], prepend=0)
-    captured = ranking.tp[ends] / max(ranking.tp[-1], 1)
+    captured = ranking.tp[ends] / (ranking.tp[-1] or 1)
     return {
         "decile": first + 1,
         "lowest_probability": ranking.cutoffs[ends],
-        "rows": rows.astype(int),
-        "positives": events.astype(int),
+        "rows": rows.round().astype(int),
+        "positives": events.round().astype(int),
         "positive_rate": events / rows,
         "cumulative_share": captured,
         "cumulative_lift": captured / (called[ends] / called[-1]),

@@ -12,6 +12,7 @@ from fewfit.assess.roc import placements
 from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, units_of
 from fewfit.data.dataset import Dataset, renumbered
 from fewfit.engine.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
+from fewfit.engine.weighting import Weights, effective_rows, mean_of, total_of, weighted, weights_at
 
 COUNTS = ("tn", "fp", "fn", "tp")
 # A few groups are each a fold, and ranks within one are free of its luck, so rows are the evidence.
@@ -43,6 +44,18 @@ class HeldOut:
         return self.train.y[self._rows]
 
     @cached_property
+    def _weights(self) -> Weights:
+        return weights_at(self.train.population, self._rows)
+
+    @cached_property
+    def _class_rows(self) -> np.ndarray:
+        """The effective number of held-out rows of each class."""
+        masks = (self._y == 0, self._y == 1)
+        return np.array(
+            [effective_rows(self._y[own], weights_at(self._weights, own)) for own in masks]
+        )
+
+    @cached_property
     def _scored(self) -> np.ndarray:
         """Each scored row's number among the different ones. A row may be held out many times."""
         return renumbered(self._rows)
@@ -58,16 +71,26 @@ class HeldOut:
     def _by_unit(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._scored if self._clusters is None else self._clusters, values)
 
+    def _influences(self, values: np.ndarray) -> np.ndarray:
+        """From each row's effect per unit of weight. A known prior fixes the classes' shares."""
+        if self.train.shift:
+            means = [
+                mean_of(values[self._y == each], weights_at(self._weights, self._y == each))
+                for each in (0, 1)
+            ]
+            values = values - np.where(self._y == 1, means[1], means[0])
+        return self._by_unit(weighted(values, self._weights))
+
     def _mean(self, values: np.ndarray) -> Estimate:
-        mean = float(values.mean())
-        return Estimate(mean, self._by_unit(values - mean) / len(values))
+        mean = mean_of(values, self._weights)
+        return Estimate(mean, self._influences(values - mean) / total_of(values, self._weights))
 
     def estimates(self, predictions: Sequence[np.ndarray]) -> Estimates:
         """Every metric of the family, over all the held-out rows together."""
         y, p = self._y, np.concatenate(predictions)
         squared = self._mean((y - p) ** 2)
         if not self.train.family.has_classes:
-            rmse, total = math.sqrt(squared.value), self._mean((y - y.mean()) ** 2)
+            rmse, total = math.sqrt(squared.value), self._mean((y - mean_of(y, self._weights)) ** 2)
             share = squared.value / max(total.value, 1e-300)
             return {
                 "rmse": Estimate(rmse, squared.influences / max(2 * rmse, 1e-300)),
@@ -77,7 +100,7 @@ class HeldOut:
                     (share * total.influences - squared.influences) / max(total.value, 1e-300),
                 ),
             }
-        ranking = Ranking.of(y, p)
+        ranking = Ranking.of(y, p, self._weights)
         widest = ranking.cutoffs[np.abs(np.subtract(*ranking.rates())).argmax()]
         rates = self.of_decisions(p >= widest)
         ks = Estimate(
@@ -85,7 +108,7 @@ class HeldOut:
             rates["tpr"].influences + rates["tnr"].influences,
         )
         # The largest of many gaps is too large, by up to Kolmogorov's bound for equal classes.
-        by_chance = 1.22 * math.sqrt(self._repeats * (1 / y.sum() + 1 / (1 - y).sum()))
+        by_chance = 1.22 * math.sqrt(self._repeats * (1 / self._class_rows).sum())
         padded = np.add(rates["tpr"].plausible, rates["tnr"].plausible).tolist()
         return self.of_decisions(p >= 0.5) | {
             "auc": self._auc(predictions),
@@ -102,48 +125,62 @@ class HeldOut:
         Plausible values come from a matrix with a row added to each cell, as in Agresti and Coull.
         """
         cells = 2 * self._y.astype(int) + called
-        counts = np.bincount(cells, minlength=4)
-        padded = counts / self._repeats + 1
+        counts = np.bincount(cells, self._weights, 4)
+        # What one row of each cell's class weighs.
+        one = ((counts[::2] + counts[1::2]) / np.maximum(self._class_rows, 1e-300)).repeat(2)
+        one[one == 0] = 1
+        padded = counts / self._repeats + one
 
-        def with_changes(matrix: np.ndarray, step: float) -> dict[str, tuple[float, np.ndarray]]:
+        def with_changes(
+            matrix: np.ndarray, steps: np.ndarray
+        ) -> dict[str, tuple[float, np.ndarray]]:
             found, more = (
                 metrics_of(*matrix),
-                [metrics_of(*row) for row in matrix + step * np.eye(4)],
+                [metrics_of(*row) for row in matrix + np.diag(steps)],
             )
             return {
-                name: (float(value), np.array([each[name] - value for each in more]) / step)
+                name: (float(value), np.array([each[name] - value for each in more]) / steps)
                 for name, value in found.items()
                 if name not in COUNTS
             }
 
-        estimates, smoothed = {}, with_changes(padded, 1e-4)
-        for name, (value, changes) in with_changes(counts, 1).items():
+        estimates, smoothed = {}, with_changes(padded, 1e-4 * one)
+        for name, (value, changes) in with_changes(counts, one).items():
             middle, slopes = smoothed[name]
-            margin = 1.96 * math.sqrt(padded @ slopes**2)
+            margin = 1.96 * math.sqrt(padded * one @ slopes**2)
             estimates[name] = Estimate(
-                value, self._by_unit(changes[cells]), (middle - margin, middle + margin)
+                value, self._influences(changes[cells]), (middle - margin, middle + margin)
             )
         return estimates
 
     def _auc(self, predictions: Sequence[np.ndarray]) -> Estimate:
         """The mean over resamples: their models differ, so rows are only ranked within each."""
-        shares, weights = np.zeros((2, len(self._y)))
+        shares, weights, of_fold = np.zeros((3, len(self._y)))
         start = 0
         for rows, p in zip(self.folds, predictions, strict=True):
-            y = self.train.y[rows]
+            y, mass = self.train.y[rows], weights_at(self.train.weights, rows)
             if y.min() < y.max():
-                for outcome, own in zip((1, 0), placements(y, p), strict=True):
-                    places = start + (y == outcome).nonzero()[0]
-                    shares[places], weights[places] = own, 1 / len(own)
+                for outcome, own in zip((1, 0), placements(y, p, mass), strict=True):
+                    places, part = (
+                        start + (y == outcome).nonzero()[0],
+                        weights_at(mass, y == outcome),
+                    )
+                    shares[places], of_fold[places] = own, mean_of(own, part)
+                    weights[places] = weighted(np.ones(len(own)), part) / total_of(own, part)
             start += len(rows)
         count = weights.sum() / 2 or math.nan
         auc = float(shares @ weights / 2 / count)
-        rarer = min(self._y.sum(), (1 - self._y).sum()) / self._repeats
+        if self.train.times is not None:
+            # Each class shows its fold's departure from the mean, and a block of time holds both.
+            shares -= (of_fold - auc) / 2
+        rarer = self._class_rows.min() / self._repeats
         return auc_estimate(auc, self._by_unit((shares - auc) * weights / count), rarer)
 
     def means(self, folds: list[Metrics], estimates: Estimates) -> Metrics:
         """Means over the resamples where each metric is defined. The confusion matrix is summed."""
-        rows = min(self._y.sum(), (1 - self._y).sum()) if "ks" in estimates else len(self._y)
+        rows = (
+            self._class_rows.min() if "ks" in estimates else effective_rows(self._y, self._weights)
+        )
         pooled = POOLED_IF_FEW if rows < FEWEST_ROWS_TO_AVERAGE * len(folds) else ()
         means = {}
         for name in folds[0]:

@@ -6,6 +6,7 @@ Nothing is refitted: for logistic models these are one-step approximations.
 import numpy as np
 from scipy import special
 
+from fewfit.engine.weighting import rooted, weighted
 from fewfit.model.inference import Inference
 from fewfit.tabular import Table
 
@@ -17,13 +18,13 @@ class Influence:
         self._inference, y, eta = inference, inference.train.response, inference.eta
         rows, size, family = len(y), len(inference.estimated), inference.family
         weight, response = np.maximum(inference.weights, 1e-300), family.residuals(y, eta)
-        pearson = response / np.sqrt(weight)
-        deviance = np.sign(response) * np.sqrt(family.row_deviances(y, eta))
+        pearson = weighted(response, inference.mass) / np.sqrt(weight)
+        deviance = rooted(np.sign(response) * np.sqrt(family.row_deviances(y, eta)), inference.mass)
         whitened = (inference.covariance_root.T @ block for block in inference.weighted_blocks())
         hat = np.concatenate([np.einsum("ij,ij->j", block, block) for block in whitened])
         with np.errstate(all="ignore"):
             rest = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
-            sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (rows - size - 1))
+            sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (inference.rows - size - 1))
             self._pull = np.sqrt(weight) * deviance / (rest * sigma)
             self.columns = {
                 "fitted": inference.fitted,

@@ -24,7 +24,7 @@ from fewfit.notices import Code, Notice
 from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers
 
 # pandas takes a while to start on each block, so these are large.
-CELLS_AT_ONCE = 2_000_000
+CELLS_CONVERTED = 2_000_000
 
 
 def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -79,8 +79,8 @@ def as_levels(
 
 def as_numbers(
     frame: pd.DataFrame, names: dict[str, str | None], schema: Schema, row_numbers: np.ndarray
-) -> tuple[np.ndarray, list[Notice], str | None]:
-    """A row of values for each of `names`, notes, and the decimal mark that the columns show.
+) -> tuple[np.ndarray, list[Notice], Schema]:
+    """A row of values for each of `names`, notes, and the schema with the decimal mark and currencies shown.
 
     `names` maps variables to the frame's own names; one mapped to None gets zeros. Only these
     columns have a say in the mark. Every faulty cell is named in one error.
@@ -92,13 +92,15 @@ def as_numbers(
     )
     places = {index: place[own] for index, own in enumerate(names.values()) if own is not None}
     typed = [index for index, own in places.items() if holds_numbers(dtypes[own])]
-    together = max(1, CELLS_AT_ONCE // max(len(frame), 1))
+    together = max(1, CELLS_CONVERTED // max(len(frame), 1))
     for start in range(0, len(typed), together):
         some = typed[start : start + together]
         block = frame.take([places[index] for index in some], axis=1)
         values[some] = block.to_numpy(float, na_value=np.nan).T
 
     faults, notes, mark = [], [], None
+    known = frame.attrs.get("currencies", {})
+    currencies = {name: known[own] for name, own in names.items() if own in known}
     if written := {
         i: frame.iloc[:, own] for i, own in places.items() if not holds_numbers(dtypes[own])
     }:
@@ -113,6 +115,7 @@ def as_numbers(
         for index, column in written.items():
             reading = columns.pop(index).read(notation)
             values[index], forms[str(column.name)] = reading.values, reading.forms
+            currencies |= {variables[index]: reading.currency} if reading.currency else {}
             faults += [
                 f"'{column.name}' "
                 + each.message.format(cells=cells_at(column, each.rows, row_numbers))
@@ -121,7 +124,7 @@ def as_numbers(
         notes = [Notice(Code.READING, text) for text in notes_on_forms(forms)]
         mark = notation.shown
     for index in places if schema.missing else ():
-        codes = [_code_value(code) for code in codes_for(schema.missing, variables[index])]
+        codes = [code_value(code) for code in codes_for(schema.missing, variables[index])]
         values[index, np.isin(values[index], codes)] = np.nan
     for index in np.flatnonzero(
         ((values > MOST_VALUE) | (values < -MOST_VALUE)).any(axis=1)
@@ -132,12 +135,18 @@ def as_numbers(
             f"{cells_at(column, np.abs(values[index]) > MOST_VALUE, row_numbers)}. Correct or empty "
             "those cells, or list a code under data.missing."
         )
+    faults += [
+        f"'{names[name]}' is in {sign.upper()}, but the model's amounts are in {learned.upper()}. Convert "
+        "them or, if that is the same currency, remove the sign."
+        for name, sign in currencies.items()
+        if (learned := schema.currencies.get(name, sign)) != sign
+    ]
     if faults:
         raise FewfitError("\n".join(faults))
-    return values, notes, mark
+    return values, notes, replace(schema, decimal=schema.decimal or mark, currencies=currencies)
 
 
-def _code_value(code: str) -> float:
+def code_value(code: str) -> float:
     try:
         return float(code[:-1]) / 100 if code.endswith("%") else float(code)
     except ValueError:
@@ -158,13 +167,11 @@ def to_dataset(
         frame, {own: schema.value_labels.get(name, {}) for name, own in names.items()}
     )
     numbers = {name: None if name in categorical else own for name, own in names.items()}
-    values, notes, mark = as_numbers(frame, numbers, schema, row_numbers)
+    values, notes, shown = as_numbers(frame, numbers, schema, row_numbers)
     rows, levels = dict(zip(names, values, strict=True)), {}
     for name in schema.categorical:
         rows[name][:], levels[name], merges = as_levels(
             frame[names[name]], codes_for(schema.missing, name), merge=training
         )
         notes += merges
-    if training and mark and not schema.decimal:
-        schema = replace(schema, decimal=mark)
-    return Dataset(schema, values, levels, row_numbers), notes
+    return Dataset(shown if training else schema, values, levels, row_numbers), notes

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewfit.engine.families import LINEAR, LOGISTIC, Family
+from fewfit.engine.weighting import Weights, weighted
 
 # Codes for a missing value: for every column, or by column with this key for every one.
 MissingCodes = list[str] | dict[str, list[str]]
@@ -63,14 +64,22 @@ class Schema:
     # The categories whose first level the user has chosen, and the fewest rows that a level keeps.
     referenced: list[str] = field(default_factory=list)
     min_level: int = 0
+    # The sign that each column of money bore in training.
+    currencies: dict[str, str] = field(default_factory=dict)
 
     def only(self, names: list[str]) -> "Schema":
         kept = set(names)
         categorical = [name for name in self.categorical if name in kept]
         logged = [name for name in self.logged if name in kept]
         labels = {name: own for name, own in self.value_labels.items() if name in kept}
+        currencies = {name: own for name, own in self.currencies.items() if name in kept}
         return replace(
-            self, names=names, categorical=categorical, logged=logged, value_labels=labels
+            self,
+            names=names,
+            categorical=categorical,
+            logged=logged,
+            value_labels=labels,
+            currencies=currencies,
         )
 
 
@@ -79,7 +88,7 @@ class Dataset:
     """`values[i]` is variable i: numbers with NaN for missing, or positions in its `levels`.
 
     `row_numbers` count the table's rows from 1. `groups` and `times` are ranks, where the split
-    has them.
+    has them. Fits use the sampling `weights`. `shift` is the population's log-odds less theirs.
     """
 
     schema: Schema
@@ -91,6 +100,8 @@ class Dataset:
     forced: list[str] = field(default_factory=list)
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    weights: Weights = None
+    shift: float = 0.0
 
     def __len__(self) -> int:
         return self.values.shape[1]
@@ -111,6 +122,14 @@ class Dataset:
         """`y` as it is fitted."""
         return np.log(self.y) if self.target.log else self.y
 
+    @cached_property
+    def population(self) -> Weights:
+        """The weights by which predictions are judged. They average 1."""
+        weights = (
+            weighted(np.exp(self.shift * self.y), self.weights) if self.shift else self.weights
+        )
+        return None if weights is None or not len(self) else weights / weights.mean()
+
     def as_modelled(self, names: list[str], rows: np.ndarray | None = None) -> np.ndarray:
         """A copy of some variables on some rows, with the logarithms that the schema asks for."""
         block = self.values[[self.places[name] for name in names]]
@@ -125,7 +144,9 @@ class Dataset:
 
     def on_rows(self, rows: np.ndarray) -> "Dataset":
         taken: dict[str, Any] = {
-            name: array.take(rows, axis=-1) for name, array in self.arrays().items()
+            name: array.take(rows, axis=-1)
+            for name, array in self.arrays().items()
+            if name != "y" or len(array)
         }
         return replace(self, **taken)
 

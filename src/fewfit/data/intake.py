@@ -10,6 +10,7 @@ from fewfit.data.observations import Observations
 from fewfit.data.options import DataSettings
 from fewfit.data.roles import CATEGORIES, NUMBERS, Role, plainly_numbers, role_of
 from fewfit.data.value_labels import missing_codes, value_labels
+from fewfit.data.weights import prior_shift
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import find_columns, match_labels
 from fewfit.limits import MOST_LEVELS
@@ -30,7 +31,8 @@ def learn_schema(
     pairs = [find_columns(pair, columns, "data.interactions") for pair in data.interactions]
     missing = missing_codes(frame, data.missing)
     identifiers = find_columns([data.id] if data.id else [], columns, "data.id")
-    set_aside = {train.target.name, *named["exclude"], *identifiers, split_column}
+    weighing = find_columns(filter(None, [data.counts, data.weights]), columns, "data.weights")
+    set_aside = {train.target.name, *named["exclude"], *identifiers, *weighing, split_column}
     for key in ("force", "log"):
         if clash := set_aside.intersection(named[key]):
             raise FewfitError(f"data.{key}: {listing(clash)} is the target, or is left out.")
@@ -38,7 +40,7 @@ def learn_schema(
 
     names, categorical, notes = [], [], []
     for name in columns:
-        if name == train.target.name or name in identifiers:
+        if name in (train.target.name, *weighing) or name in identifiers:
             continue
         if name in named["categorical"] or name in numbers:
             role = Role.CATEGORY if name in named["categorical"] else Role.NUMBER
@@ -148,7 +150,7 @@ def build_dataset(
         for name, level in zip(schema.referenced, data.reference.values(), strict=True):
             _put_first(dataset, name, level)
     forced = find_columns(data.force, schema.names, "data.force")
-    dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced)
+    dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced, weights=rows.weights)
     absent = missing_cells(dataset)
     if (
         part == "training"
@@ -182,6 +184,21 @@ def build_dataset(
         if 0 < count < len(dataset) or (count and part == "test")
     ]
     return dataset, np.arange(len(dataset)), notes
+
+
+def training_set(
+    rows: Observations, data: DataSettings, split_column: str | None = None
+) -> tuple[Dataset, np.ndarray, list[Notice]]:
+    """`build_dataset`, with everything that training rows decide."""
+    schema, notes = learn_schema(rows, data, split_column)
+    train, kept, about_cells = build_dataset(rows, schema, data)
+    if shift := prior_shift(train, data.prior):
+        text = (
+            f"Probabilities and metrics are those of a population with {data.prior:.2%} positives. "
+            f"That moves the intercept by {shift:+.4g}."
+        )
+        about_cells.append(Notice(Code.WEIGHTED, text))
+    return replace(train, shift=shift), kept, notes + about_cells
 
 
 def _blank_flags(dataset: Dataset, absent: np.ndarray, data: DataSettings) -> list[str]:

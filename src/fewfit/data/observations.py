@@ -10,10 +10,15 @@ from fewfit.data.dataset import Target
 from fewfit.data.options import DataSettings
 from fewfit.data.target import read_target
 from fewfit.data.value_labels import missing_codes
+from fewfit.data.weights import read_weights
+from fewfit.engine.weighting import Weights, effective_rows, weights_at
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import find_columns, match_columns, match_labels
-from fewfit.limits import check_size
+from fewfit.limits import MOST_CELLS, check_size
 from fewfit.notices import Code, Notice, left_out
+
+# A row this much lighter than the heaviest is lost in a fit's tolerance.
+LIGHTEST = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +30,43 @@ class Observations:
     y: np.ndarray
     row_numbers: np.ndarray
     notices: list[Notice]
+    weights: Weights = None
 
     def on_rows(self, rows: np.ndarray) -> "Observations":
         if len(rows) == len(self.y):
             return self
-        frame = self.frame.take(rows)
-        return replace(self, frame=frame, y=self.y[rows], row_numbers=self.row_numbers[rows])
+        return replace(
+            self, frame=self.frame.take(rows), y=self.y[rows], row_numbers=self.row_numbers[rows],
+            weights=weights_at(self.weights, rows),
+        )  # fmt: skip
+
+    def _noting(self, code: Code, text: str) -> "Observations":
+        return replace(self, notices=[*self.notices, Notice(code, text)])
+
+    def _without(self, gone: np.ndarray, why: str) -> "Observations":
+        if not gone.any():
+            return self
+        text = f"Dropped {gone.sum():,} row(s) {why}: {listing(self.row_numbers[gone], 20)}."
+        return self._noting(Code.DROPPED_ROWS, text).on_rows((~gone).nonzero()[0])
+
+    def weighted(self, weights: np.ndarray) -> "Observations":
+        rows = replace(self, weights=weights / weights.max())
+        rows = rows._without(weights < LIGHTEST * weights.max(), "without weight")
+        worth = effective_rows(rows.y, rows.weights)
+        text = f"The {len(rows.y):,} weighted rows tell about as much as {worth:,.0f} equal ones."
+        return rows._noting(Code.WEIGHTED, text)
+
+    def repeated(self, counts: np.ndarray) -> "Observations":
+        """Each row as often as it is counted, so that its copies are split and resampled singly."""
+        if counts.sum() * self.frame.shape[1] > MOST_CELLS:
+            raise FewfitError(
+                f"The counts add up to {counts.sum():,.0f} rows of {self.frame.shape[1]:,} columns, and "
+                f"the limit is {MOST_CELLS:,} cells. Give them as sampling weights, or scale them down."
+            )
+        rows, counts = self._without(counts == 0, "with a count of 0"), counts[counts > 0]
+        text = f"The {len(counts):,} counted rows stand for {counts.sum():,.0f}."
+        copies = np.arange(len(counts)).repeat(counts.astype(np.intp))
+        return rows._noting(Code.WEIGHTED, text).on_rows(copies)
 
 
 def read_data(data: DataSettings) -> pd.DataFrame:
@@ -66,13 +102,18 @@ def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
             )
         )
     target, y, about_target = read_target(frame, name, data, row_numbers)
-    notes += about_target
-    if (absent := np.isnan(y)).any():
-        rows = listing(row_numbers[absent], 20)
-        notes.append(
-            Notice(Code.DROPPED_ROWS, f"Dropped {absent.sum():,} row(s) without '{name}': {rows}.")
+    rows = Observations(frame, target, y, row_numbers, notes + about_target)
+    rows = rows._without(np.isnan(y), f"without '{name}'")
+    if name in match_columns(filter(None, [data.counts, data.weights]), frame.columns).values():
+        raise FewfitError(f"'{name}' is the target, and cannot also count or weigh the rows.")
+    if data.weights:
+        rows = rows.weighted(
+            read_weights(rows.frame, data.weights, "data.weights", rows.row_numbers)
         )
-    return Observations(frame, target, y, row_numbers, notes).on_rows((~absent).nonzero()[0])
+    if data.counts:
+        counts = read_weights(rows.frame, data.counts, "data.counts", rows.row_numbers, whole=True)
+        rows = rows.repeated(counts)
+    return rows
 
 
 def _nested(frame: pd.DataFrame, named: list[str | None]) -> list[str]:

@@ -33,7 +33,13 @@ class DataSettings(Settings):
     min_level: int | None = Field(None, ge=1)
     """Pool a category's levels that have fewer training rows."""
     monotone: dict[Text, Literal["up", "down"]] = {}
-    """For additive, the one way that the prediction may move with a variable: {income: down}."""
+    """For additive and scorecard, the one way that a variable may move the prediction: {income: down}."""
+    counts: Text | None = None
+    """A column of whole numbers: how many times each row occurs."""
+    weights: Text | None = None
+    """A column of sampling weights, on any scale."""
+    prior: float | None = Field(None, gt=0, lt=1)
+    """The population's share of positives, if the table's is another."""
     id: Text | None = None
     """The column that names each row."""
     drop_rows: Texts = []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewfit.data.dataset import Dataset, renumbered
+from fewfit.engine.families import Family
 from fewfit.engine.folds import Folds
 from fewfit.errors import NotApplicableError
 
@@ -12,11 +13,11 @@ Resample = tuple[np.ndarray, np.ndarray]
 
 
 def random_holdout(
-    y: np.ndarray, stratified: bool, count: int, groups: np.ndarray | None, rng: np.random.Generator
+    y: np.ndarray, family: Family, count: int, groups: np.ndarray | None, rng: np.random.Generator
 ) -> np.ndarray:
     """Mark about `count` training rows; exactly that many without groups."""
     units = np.arange(len(y)) if groups is None else groups
-    sizes, strata = _describe_units(y, stratified, units)
+    sizes, strata = _describe_units(family.strata(y), units)
     train = np.zeros(len(sizes), bool)
     seen = taken = 0
     for stratum in np.unique(strata):
@@ -34,23 +35,21 @@ def time_holdout(times: np.ndarray, count: int) -> np.ndarray:
     return times <= np.sort(times)[count - 1]
 
 
-def _describe_units(
-    y: np.ndarray, stratified: bool, units: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _describe_units(classes: np.ndarray | None, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each unit's number of rows, and its stratum: no events, some events, or only events."""
     sizes = np.bincount(units)
-    events = np.bincount(units, y) if stratified else np.zeros(len(sizes))
+    events = np.zeros(len(sizes)) if classes is None else np.bincount(units, classes)
     return sizes, (events > 0).astype(int) + (events == sizes)
 
 
 def make_folds(dataset: Dataset, rows: np.ndarray, count: int, rng: np.random.Generator) -> Folds:
     """Up to `count` folds of some rows. Copies of one row share a fold, as a group's rows do."""
-    y, stratified = dataset.y[rows], dataset.family.has_classes
+    classes = dataset.family.strata(dataset.y[rows])
     if dataset.times is not None:
-        return _time_folds(y, stratified, dataset.times[rows], count)
+        return _time_folds(classes, dataset.times[rows], count)
     names = rows if dataset.groups is None else dataset.groups[rows]
     units = renumbered(names)
-    sizes, strata = _describe_units(y, stratified, units)
+    (sizes, strata), stratified = _describe_units(classes, units), classes is not None
     supply = min((strata > 0).sum(), (strata < 2).sum()) if stratified else len(sizes)
     if supply < 2:
         what = "rows" if dataset.groups is None else "groups"
@@ -69,11 +68,13 @@ def make_folds(dataset: Dataset, rows: np.ndarray, count: int, rng: np.random.Ge
     return Folds(ids[units])
 
 
-def _time_folds(y: np.ndarray, stratified: bool, times: np.ndarray, count: int) -> Folds:
+def _time_folds(classes: np.ndarray | None, times: np.ndarray, count: int) -> Folds:
     """The earlier half only ever trains. The later half is cut into consecutive folds."""
     ordered = np.sort(times)
     edges = ordered[(np.linspace(0.5, 1, count + 1)[:-1] * len(times)).astype(int)]
-    earliest = max(times[y == 0].min(), times[y == 1].min()) if stratified else ordered[0]
+    earliest = (
+        ordered[0] if classes is None else max(times[classes == each].min() for each in (0, 1))
+    )
     edges = np.unique(edges[edges > earliest])
     if len(edges) < 2:
         raise NotApplicableError(
@@ -86,7 +87,7 @@ def bootstrap(dataset: Dataset, count: int, rng: np.random.Generator) -> Iterato
     """Draw rows (or groups) with replacement within each stratum, and score on those left out."""
     rows = np.arange(len(dataset))
     units = rows if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
-    sizes, strata = _describe_units(dataset.y, dataset.family.has_classes, units)
+    sizes, strata = _describe_units(dataset.family.strata(dataset.y), units)
     pools = [(strata == stratum).nonzero()[0] for stratum in np.unique(strata)]
     if all(len(pool) < 3 for pool in pools):
         raise NotApplicableError("There are too few rows or groups to bootstrap.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.design.terms import KINDS, Term
+from fewfit.design.terms.sides import Side, sides_among
 from fewfit.design.terms.term import Doubt
 from fewfit.labels import distinct_names
 from fewfit.limits import CELLS_AT_ONCE, check_size
@@ -65,6 +66,11 @@ class Encoding:
     @property
     def variables(self) -> list[str]:
         return list(dict.fromkeys(name for term in self.terms for name in term.variables))
+
+    @cached_property
+    def sides(self) -> dict[str, Side]:
+        """How each variable is read, and when its value is doubted."""
+        return {side.name: side for side in sides_among(self.terms)}
 
     @cached_property
     def starts(self) -> np.ndarray:

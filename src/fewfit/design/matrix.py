@@ -9,6 +9,7 @@ from fewfit.data.splits import make_folds
 from fewfit.design.encoding import Encoding
 from fewfit.engine.folds import Folds
 from fewfit.engine.problem import Problem
+from fewfit.engine.weighting import as_mass, weights_at
 from fewfit.errors import FewfitError, NotApplicableError, listing
 from fewfit.notices import Notice, left_out
 
@@ -70,6 +71,7 @@ def make_design(dataset: Dataset, rows: np.ndarray | None = None) -> Design:
         encoding.matrix(dataset, rows), y, dataset.family, encoding.starts,
         np.array([name in forced for name in encoding.names], bool),
         np.any([*wild.values()], axis=0) if wild else None, encoding.hierarchy,
+        as_mass(y, weights_at(dataset.weights, rows)),
     )  # fmt: skip
     if repeats := _redundant_terms(problem):
         for term, sources in repeats.items():

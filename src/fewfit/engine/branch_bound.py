@@ -11,6 +11,7 @@ from fewfit.engine import tree_state as at
 from fewfit.engine.criteria import TIE
 from fewfit.engine.fitting import Fit
 from fewfit.engine.scorer import Scorer
+from fewfit.engine.weighting import for_kernels
 
 # The stack holds one matrix per free term. Past this many entries no proof is within reach.
 MOST_STACK_ENTRIES = 40_000_000
@@ -94,7 +95,7 @@ class Tree:
         self._inverses[depth][np.ix_(places, places)] = expansion.removal_inverse
         base, reach = fit.deviance, 0.0
         if expansion.sound and not self._quadratic:
-            self._residuals[depth], reach = expansion.residual, expansion.reach()
+            self._residuals[depth], reach = expansion.errors, expansion.reach()
         elif expansion.sound:
             base -= expansion.rounding_margin
         self._values[depth] = fit.deviance, 0, base, reach
@@ -123,10 +124,10 @@ class Tree:
         scorer = self._scorer
         while self._depth >= 0 and scorer.fitter.work < budget:
             status, self._depth, work = kernels.advance(
-                scorer.fitter.X, not self._quadratic, self._root.columns, self._starts, self._stops,
-                self._leaders.ceilings, self._counts, self._values, self._orders, self._listed,
-                self._betas,
-                self._inverses, self._residuals, self._depth, min(budget - scorer.fitter.work, WORK_PER_CALL),
+                scorer.fitter.X, for_kernels(scorer.fitter.mass), not self._quadratic, self._root.columns,
+                self._starts, self._stops, self._leaders.ceilings, self._counts, self._values,
+                self._orders, self._listed, self._betas, self._inverses, self._residuals, self._depth,
+                min(budget - scorer.fitter.work, WORK_PER_CALL),
             )  # fmt: skip
             scorer.fitter.work += work
             if status == at.NEEDS_FIT:

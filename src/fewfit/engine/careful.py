@@ -13,6 +13,7 @@ import numpy as np
 
 from fewfit.engine.logistic import CERTAIN, SEPARATED_DEVIANCE, margin_deviances, sigmoid
 from fewfit.engine.rank import triangle_of
+from fewfit.engine.weighting import Weights
 from fewfit.errors import ConvergenceError
 
 MOST_STEPS = 300
@@ -27,16 +28,17 @@ class Optimum:
     steps: int
 
 
-def careful_fit(signed: np.ndarray, start: np.ndarray) -> Optimum:
+def careful_fit(signed: np.ndarray, start: np.ndarray, weights: Weights = None) -> Optimum:
     """Minimise the deviance. `signed` is the design, with the rows of the negative class negated."""
     magnitudes, steps = np.abs(signed), 0
+    mass = np.ones(signed.shape[1]) if weights is None else weights
     for beta in (start, np.zeros(len(start))):
         for _ in range(MOST_STEPS):
             steps += 1
             margins = beta @ signed
-            if (deviance := _deviance(margins)) < SEPARATED_DEVIANCE:
+            if (deviance := _deviance(margins, mass)) < SEPARATED_DEVIANCE * mass.min(initial=1):
                 return Optimum(beta, 0.0, steps)
-            wrong = _wrong(margins)
+            wrong = _wrong(margins, mass)
             # Huge coefficients that cancel leave the deviance itself uncertain.
             if not ROUNDING * np.linalg.norm(np.abs(beta) @ magnitudes * wrong) < 1e-4:
                 break
@@ -46,10 +48,10 @@ def careful_fit(signed: np.ndarray, start: np.ndarray) -> Optimum:
                 return Optimum(beta, deviance, steps)
             if wrong @ moves < 1e-10:
                 # Leaving rows out can only lower the optimum, and these add nothing to the deviance.
-                rest = wrong * (wrong > 1e-10 / len(wrong))
+                rest = wrong * (wrong > 1e-10 / len(wrong) * mass)
                 if _certifies(_newton_step(signed, magnitudes, margins, rest) @ signed, rest):
                     return Optimum(beta, deviance, steps)
-            if not (length := _best_length(margins, moves)):
+            if not (length := _best_length(margins, moves, mass)):
                 break
             beta = beta + length * step
     raise ConvergenceError(f"A fit of {len(start):,} coefficients")
@@ -59,13 +61,13 @@ def _certifies(moves: np.ndarray, wrong: np.ndarray) -> bool:
     return bool(wrong @ moves < 1e-10 and np.abs(moves[wrong > 0]).max() < 0.01)
 
 
-def _deviance(margins: np.ndarray) -> float:
-    return float(margin_deviances(margins).sum())
+def _deviance(margins: np.ndarray, mass: np.ndarray) -> float:
+    return float((margin_deviances(margins) * mass).sum())
 
 
-def _wrong(margins: np.ndarray) -> np.ndarray:
-    """Each row's probability of the other class."""
-    return sigmoid(-margins) * (margins < CERTAIN)
+def _wrong(margins: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """Each row's probability of the other class, times its mass."""
+    return sigmoid(-margins) * (margins < CERTAIN) * mass
 
 
 def _newton_step(
@@ -82,14 +84,16 @@ def _newton_step(
     return axes @ (gradient / np.maximum(spread, 1e-15) ** 2) / lengths
 
 
-def _best_length(margins: np.ndarray, moves: np.ndarray) -> float:
+def _best_length(margins: np.ndarray, moves: np.ndarray, mass: np.ndarray) -> float:
     """Bisect for the point where the deviance stops falling. Its slope resolves more than it does."""
-    descent, ceiling = _wrong(margins) @ moves, _deviance(margins) * (1 + 1e-13)
+    descent, ceiling = _wrong(margins, mass) @ moves, _deviance(margins, mass) * (1 + 1e-13)
     low, high, length = 0.0, math.inf, 1.0
     for _ in range(MOST_TRIALS):
         trial = margins + length * moves
-        remaining = _wrong(trial) @ moves
-        if (abs(remaining) <= 0.01 * descent or descent < 1e-20) and _deviance(trial) <= ceiling:
+        remaining = _wrong(trial, mass) @ moves
+        if (abs(remaining) <= 0.01 * descent or descent < 1e-20) and _deviance(
+            trial, mass
+        ) <= ceiling:
             return length
         low, high = (length, high) if remaining > 0 else (low, length)
         if low >= 32:

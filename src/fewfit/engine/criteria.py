@@ -16,7 +16,7 @@ class Criterion:
 
     name: str
     family: Family
-    rows: int
+    rows: float
     penalty: float
 
     def __call__(self, deviance: Numbers, size: Numbers) -> Numbers:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.rank import row_blocks
+from fewfit.engine.weighting import for_kernels
 
 if TYPE_CHECKING:
     from fewfit.engine.fitting import Fit, Fitter
@@ -28,7 +29,7 @@ class Expansion:
         self._used = fitter.rows_used(fit.separators)
         self.residual, self.weight = np.empty((2, len(fitter.y)))
         kernels.working_values(
-            fitter.X, fitter.y, self._used, fitter.family.has_classes,
+            fitter.X, fitter.y, self._used, for_kernels(fitter.mass), fitter.family.has_classes,
             fit.columns, fit.beta, self.residual, self.weight,
         )  # fmt: skip
         self.coefficients, self.holds = np.zeros(len(fitter.X)), np.zeros(len(fitter.X), bool)
@@ -42,6 +43,11 @@ class Expansion:
         kernels.weighted_gram(self._X, columns, self.weight, out)
         self._fitter.work += 0.3 * len(self.weight) * out.size
         return out
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """y - mu, without the rows' mass."""
+        return self.residual if self._fitter.mass is None else self.residual / self._fitter.mass
 
     @cached_property
     def gradient(self) -> np.ndarray:

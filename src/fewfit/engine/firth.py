@@ -13,6 +13,7 @@ from fewfit.engine.families import LOGISTIC
 from fewfit.engine.fitting import Fit
 from fewfit.engine.problem import Problem
 from fewfit.engine.rank import triangle_of
+from fewfit.engine.weighting import Weights, weighted, weights_at
 from fewfit.errors import ConvergenceError
 
 MOST_EVALUATIONS = 1000
@@ -23,6 +24,17 @@ ACCEPTABLE = 1e-8
 LONGEST_MOVE = 5.0
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    X: np.ndarray
+    y: np.ndarray
+    offset: np.ndarray
+    mass: Weights
+
+    def only(self, kept: np.ndarray) -> "_Rows":
+        return _Rows(self.X[:, kept], self.y[kept], self.offset[kept], weights_at(self.mass, kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +54,18 @@ def firth(problem: Problem, fit: Fit, offset: np.ndarray | None = None) -> np.nd
     long tail. The highest maximum wins.
     """
     X, y, wild = problem.X[fit.columns], problem.y, problem.wild
-    offset = np.zeros(len(y)) if offset is None else offset
+    rows = _Rows(X, y, np.zeros(len(y)) if offset is None else offset, problem.mass)
     null = np.zeros(len(X))
-    null[0] = LOGISTIC.link((y.sum() + 0.5) / (len(y) + 1))
+    null[0] = LOGISTIC.link((weighted(y, problem.mass).sum() + 0.5) / (problem.total + 1))
     starts = [null]
-    if wild is not None and (tame := _climb(X[:, ~wild], y[~wild], offset[~wild], null)):
+    if wild is not None and (tame := _climb(rows.only(~wild), null)):
         starts.append(tame.beta)
-    peaks = [peak for start in starts if (peak := _climb(X, y, offset, start))]
+    peaks = [peak for start in starts if (peak := _climb(rows, start))]
     if not peaks:
         raise ConvergenceError("Firth's refit of the separated model")
     best = max(peaks, key=lambda peak: peak.value)
     leap = _leap(problem, fit)
-    further = _climb(X, y, offset, best.beta + leap) if leap.any() else None
+    further = _climb(rows, best.beta + leap) if leap.any() else None
     return further.beta if further and further.value > best.value + 1e-6 else best.beta
 
 
@@ -67,18 +79,18 @@ def _leap(problem: Problem, fit: Fit) -> np.ndarray:
     return leap[fit.columns]
 
 
-def _climb(X: np.ndarray, y: np.ndarray, offset: np.ndarray, start: np.ndarray) -> _Point | None:
-    if (point := _evaluate(X, y, offset, start)) is None:
+def _climb(rows: _Rows, start: np.ndarray) -> _Point | None:
+    if (point := _evaluate(rows, start)) is None:
         return None
     history: Pairs = []
-    step = _step(X, point, history)
+    step = _step(rows.X, point, history)
     for _ in range(MOST_EVALUATIONS):
         if step @ point.score < TOLERANCE:
             if not history:
                 break
             history = []
         else:
-            trial = _evaluate(X, y, offset, point.beta + step)
+            trial = _evaluate(rows, point.beta + step)
             if trial is None or trial.value < point.value - 1e-13 * abs(point.value):
                 step = step / 4
                 continue
@@ -86,15 +98,15 @@ def _climb(X: np.ndarray, y: np.ndarray, offset: np.ndarray, start: np.ndarray) 
             # Far from the optimum the weights change too fast for old steps to be informative.
             history = [*history[-9:], (step, fall)] if 0 < step @ fall < 1 else []
             point = trial
-        step = _step(X, point, history)
+        step = _step(rows.X, point, history)
     return point if point.score @ point.inverse @ point.score < ACCEPTABLE else None
 
 
-def _evaluate(X: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray) -> _Point | None:
+def _evaluate(rows: _Rows, beta: np.ndarray) -> _Point | None:
     """None where the information is singular."""
-    eta = beta @ X + offset
+    X, y, mass, eta = rows.X, rows.y, rows.mass, beta @ rows.X + rows.offset
     weights = LOGISTIC.weights(eta)
-    scaled = X * np.sqrt(weights)
+    scaled = X * np.sqrt(weighted(weights, mass))
     factor = triangle_of(scaled)
     pivots = np.abs(factor.diagonal())
     if not (pivots > 1e-13 * np.linalg.norm(factor, axis=1)).all():
@@ -102,11 +114,11 @@ def _evaluate(X: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray
     root = np.linalg.inv(factor.T)
     whitened = root.T @ scaled
     leverage = np.einsum("ij,ij->j", whitened, whitened)
-    whitened *= np.sqrt(1 + leverage)
+    whitened *= np.sqrt(1 + (leverage if mass is None else leverage / mass))
     return _Point(
         beta,
-        np.log(pivots).sum() - LOGISTIC.deviance(y, eta) / 2,
-        X @ (LOGISTIC.residuals(y, eta) + leverage * (0.5 - LOGISTIC.mean(eta))),
+        np.log(pivots).sum() - LOGISTIC.deviance(y, eta, mass) / 2,
+        X @ (weighted(LOGISTIC.residuals(y, eta), mass) + leverage * (0.5 - LOGISTIC.mean(eta))),
         root @ np.linalg.solve(whitened @ whitened.T, root.T),
         weights,
     )

@@ -13,8 +13,8 @@ from fewfit.engine import kernels
 from fewfit.engine.careful import careful_fit
 from fewfit.engine.expansion import Expansion
 from fewfit.engine.problem import Problem
-from fewfit.engine.rank import compress_rows
 from fewfit.engine.separation import Separator, Separators
+from fewfit.engine.weighting import for_kernels, mean_of, weights_at
 
 # Lanes fitted together each hold Hessians and residuals; these cap their total numbers of entries.
 MOST_HESSIAN_ENTRIES = 2_000_000
@@ -48,14 +48,14 @@ class Fitter:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.family, self.work = problem, problem.family, 0.0
         self.offset = self.family.offset(problem.y)
-        self.X, self.y, mean = problem.X, problem.y - self.offset, problem.y.mean() - self.offset
-        if self.family.quadratic:
-            self.X, self.y = compress_rows(self.X, self.y, None if problem.wide else problem.gram)
-        variance = self.y @ self.y / problem.rows - mean**2
+        y, gram = problem.y - self.offset, None if problem.wide else problem.gram
+        self.X, self.y, self.mass = self.family.fewest_rows(problem.X, y, problem.mass, gram)
+        mean = mean_of(y, problem.mass)
+        variance = mean_of(y**2, problem.mass) - mean**2
         self.null_intercept = float(self.family.link(mean))
-        self.null_deviance = float(self.family.null_deviance(problem.rows, mean, variance))
-        # Perfect fits of numbers differ only by rounding. A floor makes them tie, so the smallest wins.
-        self.least_deviance = (1e-20 * self.null_deviance + 1e-300) * self.family.quadratic
+        self.null_deviance = float(self.family.null_deviance(problem.total, mean, variance))
+        # A floor makes perfect fits tie, so that the smallest wins.
+        self.least_deviance = self.family.least_deviance(self.null_deviance)
         self._separators = Separators(problem)
         self._every_row = np.ones(len(self.y), np.uint8)
         self._fits: dict[bytes, Fit] = {}
@@ -140,7 +140,7 @@ class Fitter:
         )  # fmt: skip
         converged = np.zeros(len(lanes), bool)
         self.work += 2e5 * len(lanes) + kernels.maximise_likelihood(
-            self.X, self.y, used, self.family.has_classes, columns, sizes,
+            self.X, self.y, used, for_kernels(self.mass), self.family.has_classes, columns, sizes,
             hessians, targets, weights, betas, deviances, converged,
         )  # fmt: skip
         for index, (terms, own) in enumerate(lanes):
@@ -162,7 +162,8 @@ class Fitter:
             self.work += step_work
             return beta, self.family.deviance(self.y, beta @ self.X[columns]), []
         rows = self.rows_used(separators).nonzero()[0]
-        found = careful_fit(self.X[np.ix_(columns, rows)] * self.problem.signs[rows], beta)
+        signed = self.X[np.ix_(columns, rows)] * self.problem.signs[rows]
+        found = careful_fit(signed, beta, weights_at(self.mass, rows))
         self.work += (found.steps + 3) * step_work
         if found.deviance > 0:
             separators = self._separators.discover(columns, found.beta, separators)

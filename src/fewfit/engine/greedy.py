@@ -78,7 +78,7 @@ def walk_by_criterion(
 
 def _tested_move(scorer: Scorer, fit: Fit, removal: bool, level: float, fit_all: bool) -> Moves:
     """The term with the largest p above `level`, or the outsider with the smallest p below it."""
-    rows, log_p_value = scorer.problem.rows, scorer.problem.family.log_p_value
+    rows, log_p_value = scorer.problem.total, scorer.problem.family.log_p_value
 
     def key(deviances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         if removal:

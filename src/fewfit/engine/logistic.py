@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-# Below this deviance no row is on the wrong side, so scaling the coefficients up drives it to zero.
+# Below this deviance, times the lightest row's mass, no row is on the wrong side, so scaling the
+# coefficients up drives it to zero.
 SEPARATED_DEVIANCE = 2 * math.log(2)
 # A row whose log-odds are this far on its own side has no residual and no weight.
 CERTAIN = 300.0

@@ -2,11 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fewfit.engine.weighting import Weights, weighted, weights_at
+
 Metrics = dict[str, float]
+
+
+class Scored(NamedTuple):
+    """Some rows' outcomes, predictions and weights."""
+
+    y: np.ndarray
+    p: np.ndarray
+    weights: Weights
 
 
 def ratio(top: float, bottom: float) -> float:
@@ -26,15 +37,16 @@ class Ranking:
     fp: np.ndarray
 
     @classmethod
-    def of(cls, y: np.ndarray, scores: np.ndarray) -> "Ranking":
+    def of(cls, y: np.ndarray, scores: np.ndarray, weights: Weights = None) -> "Ranking":
         order = scores.argsort()[::-1]
-        return cls.of_sorted(y[order], scores[order])
+        return cls.of_sorted(y[order], scores[order], weights_at(weights, order))
 
     @classmethod
-    def of_sorted(cls, y: np.ndarray, scores: np.ndarray) -> "Ranking":
+    def of_sorted(cls, y: np.ndarray, scores: np.ndarray, weights: Weights) -> "Ranking":
         ends = np.append(scores[1:] != scores[:-1], True).nonzero()[0]
-        tp = np.append(0, y.cumsum()[ends])
-        return cls(np.append(np.inf, scores[ends]), tp, np.append(0, ends + 1) - tp)
+        tp = weighted(y, weights).cumsum()[ends]
+        fp = ends + 1 - tp if weights is None else ((1 - y) * weights).cumsum()[ends]
+        return cls(np.append(np.inf, scores[ends]), np.append(0, tp), np.append(0, fp))
 
     def rates(self) -> tuple[np.ndarray, np.ndarray]:
         """The false and the true positive rates."""
@@ -47,10 +59,10 @@ class Ranking:
 
 
 def f1_score(hits: ArrayLike, called: ArrayLike, events: ArrayLike) -> np.ndarray:
-    return np.multiply(2, hits) / np.maximum(np.add(called, events), 1)
+    return np.multiply(2, hits) / np.maximum(np.add(called, events), 1e-300)
 
 
-def rates_of_counts(tn: int, fp: int, fn: int, tp: int) -> Metrics:
+def rates_of_counts(tn: float, fp: float, fn: float, tp: float) -> Metrics:
     """`bcr` is the geometric mean of TPR and TNR."""
     rows = tn + fp + fn + tp
     tpr, tnr = ratio(tp, tp + fn), ratio(tn, tn + fp)
@@ -64,14 +76,13 @@ def rates_of_counts(tn: int, fp: int, fn: int, tp: int) -> Metrics:
     }  # fmt: skip
 
 
-def confusion(y: np.ndarray, called: np.ndarray) -> tuple[int, int, int, int]:
+def confusion(y: np.ndarray, called: np.ndarray, weights: Weights) -> list[float]:
     """True negatives, false positives, false negatives and true positives."""
-    tp, events, calls = int(y @ called), int(y.sum()), int(called.sum())
-    return len(y) - events - calls + tp, calls - tp, events - tp, tp
+    return list(np.bincount(2 * y.astype(np.intp) + called, weights, 4).tolist())
 
 
-def classify(y: np.ndarray, p: np.ndarray, cutoff: float = 0.5) -> Metrics:
-    return rates_of_counts(*confusion(y, p >= cutoff))
+def classify(y: np.ndarray, p: np.ndarray, weights: Weights = None, cutoff: float = 0.5) -> Metrics:
+    return rates_of_counts(*confusion(y, p >= cutoff, weights))
 
 
 def row_log_losses(y: np.ndarray, p: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import numpy as np
 from fewfit.engine import kernels
 from fewfit.engine.expansion import MOST_INFLATION
 from fewfit.engine.fitting import Fit, Fitter
+from fewfit.engine.weighting import for_kernels
 
 
 class NewtonSteps:
@@ -87,8 +88,17 @@ class NewtonSteps:
         columns[:, fit.size :] = self._firsts[chosen, None] + np.arange(columns.shape[1] - fit.size)
         sizes = fit.size + self._widths[chosen] * (not self._removal)
         changes = np.empty(len(chosen))
-        residual, deltas = self._expansion.residual, self._deltas[chosen]
-        kernels.dual_sums(fitter.X, residual, columns, sizes, deltas, self._removal, changes)
+        residual, deltas = self._expansion.errors, self._deltas[chosen]
+        kernels.dual_sums(
+            fitter.X,
+            residual,
+            for_kernels(fitter.mass),
+            columns,
+            sizes,
+            deltas,
+            self._removal,
+            changes,
+        )
         fitter.work += len(residual) * float(sizes.sum() + 20 * len(sizes))
         return fit.deviance + changes
 

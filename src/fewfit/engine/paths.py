@@ -23,8 +23,8 @@ from fewfit.engine.fitting import Fitter
 from fewfit.engine.folds import Folds
 from fewfit.engine.lanes import Lanes
 from fewfit.engine.problem import Problem
-from fewfit.engine.rank import compress_rows
 from fewfit.engine.threads import available_threads
+from fewfit.engine.weighting import rooted, weighted, weights_at
 from fewfit.errors import ConvergenceError
 
 # The last step's gain in the objective, as a share of the null deviance. That step is still taken,
@@ -56,7 +56,7 @@ class PathSolver:
         self._starts = np.append(0, problem.starts)
         self._X, self._rotations = _orthonormalise_groups(problem)
         self._offset = problem.family.offset(problem.y)
-        self._y = problem.y - self._offset
+        self._y, self._mass = problem.y - self._offset, problem.mass
         self._folds = folds or Folds(np.zeros(problem.rows, np.int64), chained=True)
         self._ids = self._folds.ids
         self._wide = problem.wide or len(problem.X) > MOST_GRAM_COLUMNS
@@ -73,10 +73,15 @@ class PathSolver:
     def _compress_folds(self) -> None:
         """Linear fits need only each fold's triangle, not its rows."""
         rows = [(self._ids == fold).nonzero()[0] for fold in range(self._ids.max() + 1)]
-        parts = [compress_rows(self._X.take(own, axis=1), self._y[own]) for own in rows]
-        self._X = np.hstack([X for X, _ in parts])
-        self._y = np.concatenate([y for _, y in parts])
-        self._ids = np.repeat(np.arange(len(parts)), [len(y) for _, y in parts])
+        parts = [
+            self._problem.family.fewest_rows(
+                self._X.take(own, axis=1), self._y[own], weights_at(self._mass, own)
+            )
+            for own in rows
+        ]
+        self._X = np.hstack([X for X, _, _ in parts])
+        self._y, self._mass = np.concatenate([y for _, y, _ in parts]), None
+        self._ids = np.repeat(np.arange(len(parts)), [len(y) for _, y, _ in parts])
 
     def _pad_rows(self) -> None:
         """Descent on a wide table is all short loops over rows, so give them no remainder."""
@@ -86,6 +91,7 @@ class PathSolver:
         extra = (0, padded.shape[1] - rows)
         self._X, self._y = padded, np.pad(self._y, extra)
         self._used = np.pad(self._used, ((0, 0), extra))
+        self._mass = None if self._mass is None else np.pad(self._mass, extra)
 
     def _scale_penalties(self) -> None:
         """Standardising within a lane is the same as weighting each penalty by the deviation."""
@@ -93,7 +99,8 @@ class PathSolver:
         sums, squares = np.zeros((2, len(X) + 1, len(self._used)))
         for start in range(0, len(y), 2048):
             rows = slice(start, start + 2048)
-            block, used = np.vstack([X[:, rows], y[rows]]), self._used[:, rows].T.astype(float)
+            block = np.vstack([X[:, rows], y[rows]])
+            used = weighted(self._used[:, rows].astype(float), weights_at(self._mass, rows)).T
             sums += block @ (used * X[0, rows, None])
             squares += np.square(block, out=block) @ used
         counts = squares[0]
@@ -114,8 +121,7 @@ class PathSolver:
         self._null_betas[:, 0] = problem.family.link(means[-1])
         spreads = np.maximum(variances[-1], 1e-20 * variances[-1, 0])
         self._null = problem.family.null_deviance(counts, means[-1], spreads)
-        if problem.family.quadratic:
-            self._l2 /= np.sqrt(self._null / counts)[:, None]
+        self._l2 /= problem.family.unit(spreads)[:, None]
 
     def _fit_forced_terms(self) -> None:
         """No penalty holds them back, so they can settle rows. Those leave their lane."""
@@ -155,7 +161,7 @@ class PathSolver:
 
     def _lanes(self, team: np.ndarray, careful: bool, tolerances: np.ndarray) -> Lanes:
         return Lanes(
-            self._X, self._y, self._used[team], self._problem.family, self._starts,
+            self._X, self._y, self._used[team], self._mass, self._problem.family, self._starts,
             self._l1[team] * self._alpha, self._l2[team] * (1 - self._alpha),
             tolerances * self._null[team], self._wide, careful,
         )  # fmt: skip
@@ -185,7 +191,7 @@ class PathSolver:
             steps.append(betas)
             explained.append(1 - lanes.deviances[0] / self._null[0])
             if given is None and len(steps) >= 5:
-                least_gain = 1e-5 * (explained[-1] if problem.family.quadratic else 1)
+                least_gain = problem.family.least_path_gain(explained[-1])
                 if explained[-1] > 0.999 or explained[-1] - explained[-2] < least_gain:
                     break
         if not careful:
@@ -230,7 +236,9 @@ class PathSolver:
             for start in range(0, len(rows), 1024):
                 own = rows[start : start + 1024]
                 eta = betas @ self._X.take(own, axis=1)
-                deviances[lane] += self._problem.family.held_out_deviance(self._y[own], eta)
+                deviances[lane] += self._problem.family.held_out_deviance(
+                    self._y[own], eta, weights_at(self._mass, own)
+                )
         return deviances
 
 
@@ -252,7 +260,9 @@ def _orthonormalise_groups(problem: Problem) -> tuple[np.ndarray, list[tuple[sli
     rotations = []
     for term in groups:
         own = slice(problem.starts[term], problem.starts[term + 1])
-        spread, axes = np.linalg.eigh(X[own] @ X[own].T / problem.rows)
+        means = weighted(X[own], problem.mass).sum(axis=1, keepdims=True) / problem.total
+        centred = rooted(X[own] - means, problem.mass)
+        spread, axes = np.linalg.eigh(centred @ centred.T / problem.total)
         # The symmetric root keeps each column near its own level, so Hessians stay near diagonal.
         rotation = axes / np.sqrt(spread) @ axes.T
         X[own] = rotation @ X[own]

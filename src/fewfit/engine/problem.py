@@ -13,6 +13,7 @@ from fewfit.engine.rank import (
     repeats_in_gram,
     triangle_of,
 )
+from fewfit.engine.weighting import Weights, total_of, weights_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Problem:
     """Term t owns the columns `starts[t]` up to `starts[t + 1]`; column 0 is the intercept.
 
     `wild` marks the rows that hold a wild cell, if there are any. Each row of `hierarchy` is a term,
-    and another without which no model may hold it.
+    and another without which no model may hold it. A row counts `mass` times.
     """
 
     X: np.ndarray
@@ -30,10 +31,16 @@ class Problem:
     forced: np.ndarray
     wild: np.ndarray | None = None
     hierarchy: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
+    mass: Weights = None
 
     @property
     def rows(self) -> int:
         return len(self.y)
+
+    @cached_property
+    def total(self) -> float:
+        """The n of every criterion."""
+        return total_of(self.y, self.mass)
 
     @property
     def term_count(self) -> int:
@@ -142,7 +149,13 @@ class Problem:
 
     def on_rows(self, rows: np.ndarray) -> "Problem":
         wild = None if self.wild is None else self.wild[rows]
-        return replace(self, X=self.X.take(rows, axis=1), y=self.y[rows], wild=wild)
+        return replace(
+            self,
+            X=self.X.take(rows, axis=1),
+            y=self.y[rows],
+            wild=wild,
+            mass=weights_at(self.mass, rows),
+        )
 
     def on_terms(self, terms: np.ndarray) -> "Problem":
         starts = np.cumsum(np.append(1, self.widths[terms]))

@@ -40,23 +40,19 @@ class Scorer:
         self._floors_from: Fit | None = None
 
     def criterion_named(self, name: str, penalty: float | None = None) -> Criterion:
-        family, rows = self.problem.family, self.problem.rows
+        family, rows = self.problem.family, self.problem.total
         if penalty is not None:
             return Criterion(name, family, rows, penalty)
         if name not in family.criteria:
             raise NotApplicableError(f"'{name}' is for linear models. Use aic or bic.")
         if name == "cp":
             full = self.full_fit()
-            return Cp(name, family, rows, 2.0, full.deviance / (rows - full.size))
+            return Cp(name, family, rows, 2.0, family.dispersion(full.deviance, rows - full.size))
         if name == "adj_r2":
             return AdjustedR2(name, family, rows, 0.0, self.fitter.null_deviance / (rows - 1))
         return Criterion(name, family, rows, math.log(rows) if name == "bic" else 2.0)
 
     def limit_to(self, variables: int | None) -> "Scorer":
-        if variables is not None and self.problem.forced.sum() > variables:
-            raise NotApplicableError(
-                f"max_variables is below the {self.problem.forced.sum()} forced variables."
-            )
         self.most_variables = min(variables or self.most_variables, self.most_variables)
         return self
 

@@ -26,7 +26,9 @@ DEFAULT_METHODS: dict[str, dict[str, Any]] = {
     "additive": {"kind": "additive"},
     "pca": {"kind": "pca"},
     "isomap": {"kind": "isomap"},
+    "scorecard": {"kind": "scorecard"},
 }
+DEFAULT_RUN = [name for name in DEFAULT_METHODS if name != "scorecard"]
 
 
 def module_of(kind: str) -> ModuleType:

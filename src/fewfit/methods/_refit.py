@@ -32,7 +32,7 @@ def _deviance(problem: Problem, fit: Fit, beta: np.ndarray) -> float:
     """The deviance of some coefficients on the fit's columns, from the rows themselves."""
     eta = np.empty(problem.rows)
     kernels.linear_predictor(problem.X, fit.columns, beta, eta)
-    return problem.family.deviance(problem.y, eta)
+    return problem.family.deviance(problem.y, eta, problem.mass)
 
 
 def _maximum_likelihood(fitter: Fitter, fit: Fit) -> np.ndarray:
@@ -75,7 +75,7 @@ def refit(fitter: Fitter, fit: Fit, names: list[str]) -> Refit:
         )
     else:
         beta, estimation = _maximum_likelihood(fitter, fit), "maximum likelihood"
-        residual = fitter.expansion(fit).residual if problem.family.has_classes else np.empty(0)
+        residual = fitter.expansion(fit).errors if problem.family.has_classes else np.empty(0)
         if certain := int((np.abs(residual) < 10 * np.finfo(float).eps).sum()):
             warnings[Code.CERTAINTY] = (
                 f"{certain:,} fitted probabilities are numerically 0 or 1. The estimates are finite, "
@@ -101,7 +101,7 @@ def model_of(design: Design, found: Refit, **changes: Any) -> Model:
     dataset, encoding = design.dataset, design.encoding.only(found.terms)
     model = Model(
         "", dataset.target, dataset.schema.only(encoding.variables), encoding,
-        encoding.column_names, float(found.beta[0]), found.beta[1:],
+        encoding.column_names, float(found.beta[0]) + dataset.shift, found.beta[1:],
         found.estimation, found.aliased,
     )  # fmt: skip
     return replace(model, **changes)

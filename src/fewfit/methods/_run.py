@@ -7,6 +7,7 @@ import numpy as np
 
 from fewfit.design.matrix import Design
 from fewfit.design.terms import Line
+from fewfit.engine.weighting import mean_of
 from fewfit.methods import MethodOptions, module_of
 from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
@@ -17,18 +18,19 @@ def run_method(
     name: str, options: MethodOptions, design: Design, seed: int, resample: int = 0
 ) -> Selection:
     """`resample` is 0 for all training rows. Methods get the same inner folds from the same seed."""
+    options.check(design.problem)
     kind = options.kind if design.terms else "full"
     found = module_of(kind).select(design, options, np.random.default_rng([seed, 2, resample]))
-    notices = [*found.notices, *(_wrong_ways(found.fitted) if kind != "additive" else ())]
+    notices = [*found.notices, *(() if options.keeps_monotone else _wrong_ways(found.fitted))]
     model = replace(found.fitted, method=name)
     if model.target.log:
         residuals = design.problem.y - model.linear_predictor(design.dataset, design.rows)
-        model = replace(model, smearing=float(np.exp(residuals).mean()))
+        model = replace(model, smearing=mean_of(np.exp(residuals), design.problem.mass))
     return replace(found, fitted=model, notices=notices)
 
 
 def _wrong_ways(model: Model) -> Iterator[Notice]:
-    """Only the additive method keeps to `data.monotone`. The others say where they do not."""
+    """Where a method that ignores `data.monotone` breaks it."""
     signs, weights = model.schema.monotone, model.column_weights if model.schema.monotone else None
     for term, start in zip(model.encoding.terms, model.encoding.starts, strict=False):
         for name in signs.keys() & term.variables:

@@ -14,7 +14,7 @@ from fewfit.engine.additive.prices import Limits
 from fewfit.engine.additive.shapes import Shape
 from fewfit.engine.additive.whole_fit import fit_additive
 from fewfit.engine.interpolation import slots_of
-from fewfit.errors import NotApplicableError
+from fewfit.engine.weighting import variance_of, weights_at
 from fewfit.methods._effects import Effect, effect_tables
 from fewfit.methods._options import LimitOptions
 from fewfit.model.fitted import Model
@@ -23,16 +23,17 @@ from fewfit.notices import Code, Notice
 
 
 class Options(LimitOptions):
+    keeps_monotone = True
+
     max_pairs: int = Field(12, ge=0, le=100)
     """The most pairs. With 0, every variable acts alone."""
 
 
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
-    dataset, y = design.dataset, design.problem.y
+    dataset, y, mass = design.dataset, design.problem.y, design.problem.mass
+    population = weights_at(dataset.population, design.rows)
     sides = sides_among(design.encoding.terms)
     forced = frozenset(j for j, side in enumerate(sides) if side.name in dataset.forced)
-    if len(forced) > (options.max_variables or len(forced)):
-        raise NotApplicableError(f"max_variables is below the {len(forced)} forced variables.")
     values = np.empty((len(sides), len(y)))
     for own, side in zip(values, sides, strict=True):
         own[:] = side.reader(dataset)(dataset.values)[design.rows]
@@ -48,9 +49,9 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     monotone = dataset.schema.monotone
     signs = {j: monotone[side.name] for j, side in enumerate(sides) if side.name in monotone}
     limits = Limits(forced, options.max_variables, options.max_pairs)
-    fit = fit_additive(values, y, dataset.family, axis_of, limits, signs, rng)
+    fit = fit_additive(values, y, mass, dataset.family, axis_of, limits, signs, rng)
 
-    terms, coefficients, effects, intercept = [], [np.empty(0)], [], fit.intercept
+    terms, coefficients, effects, intercept = [], [np.empty(0)], [], fit.intercept + dataset.shift
     for shape in fit.shapes:
         own_sides = [sides[j] for j in shape.axes]
         if len(own_sides) == 1 and isinstance(side := own_sides[0], Line) and not shape.gap:
@@ -61,7 +62,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         )
         slots = [slots_of(values[j], each) for j, each in zip(shape.axes, shape.knots, strict=True)]
         on_rows = surface.at(slots)
-        mean, spread = float(on_rows.mean()), float(on_rows.std())
+        mean, spread = float(on_rows.mean()), variance_of(on_rows, population) ** 0.5
         if shape.curved or len(own_sides) == 2:
             term: Term = replace(surface, centers=[mean], scales=[spread or 1.0])
             weights = np.ones(1)
@@ -76,7 +77,9 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         "", dataset.target, dataset.schema.only(encoding.variables), encoding, encoding.column_names,
         intercept, np.concatenate(coefficients), "penalised", degrees=fit.degrees,
     )  # fmt: skip
-    deviance = dataset.family.deviance(y, model.linear_predictor(dataset, design.rows))
+    deviance = dataset.family.deviance(
+        y, model.linear_predictor(dataset, design.rows) - dataset.shift, mass
+    )
     details = {
         "curves": sum(isinstance(term, Curve) for term in terms),
         "pairs": [term.name for term in terms if isinstance(term, Pair)],
@@ -89,7 +92,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     return Selection(
         model,
         "aic",
-        float(dataset.family.misfit(deviance, len(y)) + 2 * fit.degrees),
+        float(dataset.family.misfit(deviance, design.problem.total) + 2 * fit.degrees),
         details,
         effect_tables(effects),
         [Notice(Code.PARTIAL_SEARCH, sampled)] * (fit.rows_searched < len(y)),

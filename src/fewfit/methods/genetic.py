@@ -12,9 +12,10 @@ from pydantic import Field, model_validator
 from fewfit.design.matrix import Design
 from fewfit.engine.fitting import Fit, Fitter
 from fewfit.engine.folds import Folds
-from fewfit.engine.metrics import Ranking, f1_score
+from fewfit.engine.metrics import Ranking, confusion, f1_score
 from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
+from fewfit.engine.weighting import weights_at
 from fewfit.errors import NotApplicableError
 from fewfit.methods._options import MOST_INNER_FOLDS, FoldIds, LimitOptions
 from fewfit.methods._refit import selection_of
@@ -59,7 +60,9 @@ class Options(LimitOptions):
 class Judge:
     """Gives each subset a loss: its fitness, with the sign that makes lower better."""
 
-    def __init__(self, problem: Problem, fitness: str, folds: Folds | None) -> None:
+    def __init__(self, design: Design, fitness: str, folds: Folds | None) -> None:
+        problem, self._shift = design.problem, design.dataset.shift
+        self._weights = weights_at(design.dataset.population, design.rows)
         if fitness in ("f1", "auc") and not problem.family.has_classes:
             raise NotApplicableError(
                 f"The fitness '{fitness}' is for logistic models. Use aic or adj_r2."
@@ -95,10 +98,10 @@ class Judge:
             for fitter, rest in self._folds:
                 fits = fitter.fit_many(subsets, fitter.fit(subsets[0]))
                 total += [
-                    rest.family.held_out_deviance(rest.y, fitter.predictor(fit, rest.X))
+                    rest.family.held_out_deviance(rest.y, fitter.predictor(fit, rest.X), rest.mass)
                     for fit in fits
                 ]
-            return total / sum(rest.rows for _, rest in self._folds)
+            return total / sum(rest.total for _, rest in self._folds)
         fits = scorer.fitter.fit_many(subsets, self._anchor)
         scores = scorer.criterion(
             np.array([fit.deviance for fit in fits]), np.array([fit.size for fit in fits])
@@ -113,8 +116,11 @@ class Judge:
         eta = self.scorer.fitter.predictor(fit, problem.X)
         self.scorer.fitter.work += problem.rows * (fit.size if self._fitness == "f1" else 500)
         if self._fitness == "auc":
-            return Ranking.of(problem.y, eta).auc()
-        called = eta >= 0
+            return Ranking.of(problem.y, eta, self._weights).auc()
+        called = eta >= -self._shift
+        if self._weights is not None:
+            _, fp, fn, tp = confusion(problem.y, called, self._weights)
+            return float(f1_score(tp, tp + fp, tp + fn))
         hits = np.count_nonzero(called & problem.events)
         return float(f1_score(hits, np.count_nonzero(called), np.count_nonzero(problem.events)))
 
@@ -167,7 +173,7 @@ def _repair(population: np.ndarray, scorer: Scorer, rng: np.random.Generator) ->
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     problem = design.problem
     folds = design.folds(options.folds, options.fold_ids, rng) if options.fitness == "cv" else None
-    judge = Judge(problem, options.fitness, folds)
+    judge = Judge(design, options.fitness, folds)
     scorer = judge.scorer.limit_to(options.max_variables)
     population = rng.random((options.popsize, problem.term_count)) < 0.5 * problem.size_cap / len(
         problem.X

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from fewfit.design.matrix import Design
+from fewfit.engine.weighting import rooted
 from fewfit.methods._components import (
     most_components,
     select_components,
@@ -37,13 +38,23 @@ def _principal_axes(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return squares, axes @ columns.T / np.sqrt(squares)[:, None] if wide else axes
 
 
+def _standardised(design: Design, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows whose products are the weighted correlations, and the further scales that this took."""
+    problem, ones = design.problem, np.ones(len(columns))
+    if problem.mass is None:
+        # A column with wild cells is centred on its bulk. That only shifts the components.
+        return columns if problem.wild is None else columns - columns.mean(
+            axis=1, keepdims=True
+        ), ones
+    centred = rooted(columns - (columns @ problem.mass / problem.total)[:, None], problem.mass)
+    scales = np.linalg.norm(centred, axis=1) / np.sqrt(problem.total)
+    return centred / (scales[:, None] * np.sqrt(problem.total / (problem.rows - 1))), scales
+
+
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     passed, columns = split_columns(design)
-    # A column with wild cells is centred on its bulk. That only shifts the components.
-    wild = design.problem.wild is not None
-    squares, axes = _principal_axes(
-        columns - columns.mean(axis=1, keepdims=True) if wild else columns
-    )
+    standard, scales = _standardised(design, columns)
+    squares, axes = _principal_axes(standard)
     cumulative = squares.cumsum() / squares.sum()
     wanted = options.components or max(2, int((cumulative <= options.variance).sum()) + 1)
     axes = with_fixed_signs(axes[: min(wanted, most_components(design))])
@@ -63,9 +74,9 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     found = select_components(
         design,
         options,
-        axes @ columns,
+        axes / scales @ columns,
         "PC",
-        lambda kept: Rotation(passed, axes[kept].tolist()),
+        lambda kept: Rotation(passed, (axes[kept] / scales).tolist()),
         tables,
     )
     if len(axes) < min(wanted, len(squares)):

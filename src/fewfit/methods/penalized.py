@@ -57,7 +57,7 @@ def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray
         for some in np.array_split(order, 1 + len(order) // 6):
             for index, near in zip(some, fitter.fit_many(list(subsets[some]), near), strict=True):  # noqa: B020
                 eta = fitter.predictor(near, held_out.X)
-                losses[index] = problem.family.held_out_deviance(held_out.y, eta)
+                losses[index] = problem.family.held_out_deviance(held_out.y, eta, held_out.mass)
         deviances[lane] = losses[position]
     return deviances
 
@@ -97,7 +97,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         if options.relax
         else solver.held_out_deviances(path)
     )
-    loss, error = summarise_folds(deviances, np.bincount(folds.ids)[folds.held_out()])
+    loss, error = summarise_folds(deviances, np.bincount(folds.ids, problem.mass)[folds.held_out()])
     # Penalties whose losses differ by rounding alone tie, and the larger one wins.
     least = int((loss <= loss.min() * (1 + 1e-10)).argmax())
     within = int((loss <= loss[least] + error[least]).argmax())

@@ -11,11 +11,14 @@ import numpy as np
 from fewfit.data.dataset import Dataset, Schema, Target
 from fewfit.design.encoding import Encoding, Units
 from fewfit.engine.families import Family
+from fewfit.model.card import Card
 from fewfit.model.profile import Profile
 from fewfit.model.projections import Projection, Rotation
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fewfit.model.scoring import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Model:
     degrees: float | None = None
     # For a logged target, the mean of e to the training residuals (Duan, 1983).
     smearing: float = 1.0
+    card: Card | None = None
 
     @property
     def family(self) -> Family:
@@ -55,6 +59,11 @@ class Model:
     def terms(self) -> list[str]:
         """Its variables, and then any declared interactions."""
         return [term.name for term in self.encoding.terms if not (term.shaped and term.requires)]
+
+    @property
+    def outputs(self) -> list[str]:
+        """The columns of every scored table."""
+        return [*self.family.outputs, *["points"] * bool(self.card)]
 
     @property
     def is_shaped(self) -> bool:
@@ -74,22 +83,28 @@ class Model:
             return 1 + int(np.count_nonzero(self.coefficients))
         return 1 + len(self.features) - len(self.aliased)
 
-    def predict(self, frame: "pd.DataFrame") -> np.ndarray:
-        """The probability of the positive class, or the predicted value, for each row."""
+    def predict(self, frame: "Rows") -> np.ndarray:
+        """The probability of the positive class, or the predicted value, for each row.
+
+        Here and below, one row may come as a dict.
+        """
         from fewfit.model.scoring import read_rows  # imports pandas
 
         return self.predict_rows(read_rows(self, frame)[0])
 
-    def score(self, frame: "pd.DataFrame", keep: Sequence[str] = ()) -> "pd.DataFrame":
+    def score(
+        self, frame: "Rows", keep: Sequence[str] = (), explain: bool = False
+    ) -> "pd.DataFrame":
         """The identifiers or `row`, `keep`, `probability` and `decision` or `prediction`, any `flags`.
 
-        `attrs["notes"]` of the result says how the frame was read.
+        A scorecard adds `points`, and `explain` three reasons with their effects. `attrs["notes"]` of
+        the result says how the frame was read, and `attrs["faults"]` whether its feed looks broken.
         """
         from fewfit.model.scoring import score
 
-        return score(self, frame, keep)
+        return score(self, frame, keep, explain)
 
-    def contributions(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+    def contributions(self, frame: "Rows") -> "pd.DataFrame":
         """The intercept, and each variable's share of the linear predictor beside an average row's.
 
         Each row adds up to its log-odds, or its predicted value. A pair's two variables share its effect.
@@ -146,7 +161,8 @@ class Model:
             total = eta[part]
             for term in terms:
                 total += term
-        return eta
+        # Rows with equal points must tie exactly, whichever bins gave them.
+        return self.card.log_odds(self.card.points(eta)) if self.card else eta
 
     def predict_rows(self, dataset: Dataset, rows: np.ndarray | None = None) -> np.ndarray:
         return self.prediction_at(self.linear_predictor(dataset, rows))
@@ -155,6 +171,14 @@ class Model:
         return (
             np.exp(eta.clip(max=700)) * self.smearing if self.target.log else self.family.mean(eta)
         )
+
+    def to_sql(
+        self, table: str, dialect: str, keep: Sequence[str] = (), identifiers: bool = True
+    ) -> str:
+        """One SELECT over `table` that gives the columns of `score`."""
+        from fewfit.model.export import to_sql  # imports sqlglot
+
+        return to_sql(self, table, dialect, keep, identifiers)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, which `load_model` opens."""

@@ -9,8 +9,10 @@ import numpy as np
 
 from fewfit.data.dataset import Dataset
 from fewfit.design.encoding import INTERCEPT
+from fewfit.engine.families import LINEAR
 from fewfit.engine.metrics import Metrics
 from fewfit.engine.rank import exact_repeats, triangle_of_blocks
+from fewfit.engine.weighting import as_mass, mean_of, total_of, variance_of, weighted
 from fewfit.model.fitted import Model
 from fewfit.tabular import Table
 
@@ -29,7 +31,9 @@ class Inference:
         self.model, self.train, self.family = model, train, model.family
         self.beta = np.append(model.intercept, model.coefficients)
         self.names = [INTERCEPT, *model.features]
-        self.residual_df = len(train) - model.size
+        self.mass = as_mass(train.response, train.weights)
+        self.rows = total_of(train.y, self.mass)
+        self.residual_df = self.rows - model.size
 
     @cached_property
     def estimated(self) -> np.ndarray:
@@ -46,8 +50,17 @@ class Inference:
             yield part, self.model.feature_block(block)[self.estimated]
 
     @cached_property
-    def eta(self) -> np.ndarray:
+    def _population_eta(self) -> np.ndarray:
         return self.model.linear_predictor(self.train)
+
+    @property
+    def predictions(self) -> np.ndarray:
+        return self.model.prediction_at(self._population_eta)
+
+    @cached_property
+    def eta(self) -> np.ndarray:
+        """As it was fitted, before any correction for oversampling."""
+        return self._population_eta - self.train.shift
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -55,11 +68,11 @@ class Inference:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        return self.family.weights(self.eta)
+        return weighted(self.family.weights(self.eta), self.mass)
 
     @cached_property
     def deviance(self) -> float:
-        return self.family.deviance(self.train.response, self.eta)
+        return self.family.deviance(self.train.response, self.eta, self.mass)
 
     @property
     def dispersion(self) -> float:
@@ -87,8 +100,8 @@ class Inference:
     def statistics(self) -> Metrics:
         """`aic` and `bic` follow R's AIC() and BIC(); `extract_aic` follows extractAIC()."""
         family, y, size, deviance = self.family, self.train.response, self.model.size, self.deviance
-        rows, constant = len(y), family.misfit_constant(len(y))
-        null = float(family.null_deviance(rows, y.mean(), y.var()))
+        rows, constant = self.rows, family.misfit_constant(self.rows)
+        null = float(family.null_deviance(rows, mean_of(y, self.mass), variance_of(y, self.mass)))
         misfit, null_misfit = (
             float(family.misfit(max(each, 1e-20 * null), rows)) for each in (deviance, null)
         )
@@ -107,10 +120,24 @@ class Inference:
         columns = len(self.estimated)
         return (
             self.model.estimation == "maximum likelihood"
+            and self.mass is None
             and self.residual_df > 0
             and columns <= min(MOST_STATSMODELS_COLUMNS, MOST_STATSMODELS_CELLS // len(self.train))
             and self.weights.min() > LEAST_STATSMODELS_WEIGHT
             and np.linalg.cond(self.information_root) < MOST_STATSMODELS_CONDITION
+        )
+
+    def _sandwich_root(self, mass: np.ndarray) -> np.ndarray:
+        """For sampling weights, as `svyglm` has it with one row to a unit (Binder, 1983)."""
+        # Separated rows have no residuals to speak of, so their expected size stands in.
+        if self.model.estimation == "Firth":
+            errors = np.sqrt(self.family.weights(self.eta))
+        else:
+            errors = self.family.residuals(self.train.response, self.eta)
+        scores = errors * mass * math.sqrt(len(mass) / (len(mass) - 1))
+        root = self.covariance_root
+        return root @ triangle_of_blocks(
+            lambda: (root.T @ block * scores[part] for part, block in self.blocks())
         )
 
     def _standard_errors(self) -> tuple[np.ndarray, np.ndarray]:
@@ -118,10 +145,15 @@ class Inference:
         mixtures = np.array([*self.model.feature_units.mixtures.values()])[:, self.estimated]
         if self.suits_statsmodels:
             X = np.hstack([block for _, block in self.blocks()])
+            start = self.beta[self.estimated] - self.train.shift * (self.estimated == 0)
             with warnings.catch_warnings(action="ignore"):  # of perfect fits
-                found = self.family.glm(self.train.response, X, self.beta[self.estimated])
+                found = self.family.glm(self.train.response, X, start)
             return found.bse, np.sqrt(found.cov_params(mixtures).diagonal())
-        root = self.covariance_root * math.sqrt(self.dispersion)
+        root = (
+            self.covariance_root * math.sqrt(self.dispersion)
+            if self.mass is None
+            else self._sandwich_root(self.mass)
+        )
         return np.linalg.norm(root, axis=1), np.linalg.norm(mixtures @ root, axis=1)
 
     def coefficients(self) -> Table:
@@ -135,10 +167,12 @@ class Inference:
                 standardised_errors[self.estimated], of_mixtures = self._standard_errors()
                 errors = standardised_errors / np.append(1, units.scales)
                 errors[list(units.mixtures)] = of_mixtures
-                p, quantile = self.family.wald_test(estimates / errors, self.residual_df)
+                # Estimated from the residuals, a sandwich gives Student's t in either family.
+                tests = self.family if self.mass is None else LINEAR
+                p, quantile = tests.wald_test(estimates / errors, len(self.train) - self.model.size)
                 table |= {
                     "se": errors, "standardised_se": standardised_errors,
-                    self.family.wald_statistic: estimates / errors, "p": p,
+                    tests.wald_statistic: estimates / errors, "p": p,
                     "low": estimates - quantile * errors, "high": estimates + quantile * errors,
                 }  # fmt: skip
             shaped = [term.shaped for term in self.model.encoding.terms for _ in term.centers]

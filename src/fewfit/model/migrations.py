@@ -29,11 +29,12 @@ def _from_format_1(saved: Saved) -> Saved:
             name: "category" if name in schema["categorical"] else "number"
             for name in schema["names"]
         },
-        "reading": reading | {"value_labels": schema.get("value_labels", {})},
+        "reading": reading | {"value_labels": schema.get("value_labels", {}), "currencies": {}},
         "terms": terms,
         "degrees_of_freedom": None,
         "target": saved["target"] | {"log": False},
         "smearing": 1.0,
+        "card": None,
         "training": None,
     }
 

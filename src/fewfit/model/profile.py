@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fewfit.data.dataset import Dataset, spread_rows
+from fewfit.design.terms.steps import bin_of
+from fewfit.engine.metrics import Metrics
+from fewfit.engine.weighting import Weights, effective_rows, total_of
+from fewfit.files import plain
 
 MOST_BINS = 10
 ROWS_PER_BIN = 10
@@ -16,7 +20,7 @@ MOST_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Distribution:
-    """The share of rows in each of a category's `levels`, or else in bins closed at their `edges`."""
+    """The share of rows in each of a category's `levels`, or else between `edges`."""
 
     shares: list[float]
     missing: float = 0.0
@@ -24,10 +28,10 @@ class Distribution:
     levels: list[str] = field(default_factory=list)
 
     @classmethod
-    def of_numbers(cls, values: np.ndarray) -> "Distribution":
-        """Deciles. An edge lies midway between two values, so it is no row's own."""
+    def of_numbers(cls, values: np.ndarray, weights: Weights = None) -> "Distribution":
+        """Deciles, with weighted shares. An edge lies midway between two values, so it is no row's own."""
         ordered = np.sort(values[spread_rows(len(values), MOST_ROWS)])
-        rows, ordered = len(ordered), ordered[~np.isnan(ordered)]
+        ordered = ordered[~np.isnan(ordered)]
         bins = min(MOST_BINS, len(ordered) // ROWS_PER_BIN)
         marks = ordered[np.arange(1, bins) * len(ordered) // max(bins, 1) - 1]
         # A mark among tied values cuts on both sides of them.
@@ -35,15 +39,18 @@ class Distribution:
         cuts = np.union1d(ordered.searchsorted(marks, "right"), ordered.searchsorted(tied))
         cuts = cuts[np.diff(cuts, prepend=0) >= FEWEST_IN_BIN]
         cuts = cuts[cuts <= len(ordered) - FEWEST_IN_BIN]
-        shares = np.diff([0, *cuts, len(ordered)]) / rows
         edges = ordered[cuts - 1] / 2 + ordered[cuts] / 2
-        return cls(shares.tolist(), 1 - len(ordered) / rows, edges.tolist())
+        counts = np.bincount(bin_of(values, edges.tolist()), weights, len(edges) + 2)
+        *shares, missing = (counts / total_of(values, weights)).tolist()
+        return cls(shares, missing, edges.tolist())
 
     @classmethod
     def of_variable(cls, dataset: Dataset, name: str) -> "Distribution":
         if name not in dataset.levels:
-            return cls.of_numbers(dataset[name])
-        counts = np.bincount(dataset[name].astype(np.intp), minlength=len(dataset.levels[name]))
+            return cls.of_numbers(dataset[name], dataset.population)
+        counts = np.bincount(
+            dataset[name].astype(np.intp), dataset.population, len(dataset.levels[name])
+        )
         shares = dict(zip(dataset.levels[name], (counts / len(dataset)).tolist(), strict=True))
         missing = shares.pop("", 0.0)
         return cls(list(shares.values()), missing, levels=list(shares))
@@ -51,13 +58,31 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Profile:
-    """`resampled` holds the out-of-fold metrics, and `intervals` their 95% ones, if a study made it."""
+    """`resampled` holds the out-of-fold metrics, and `intervals` their 95% ones, if a study made it.
+
+    `in_sample` holds the metrics on the training rows, which count as `effective_rows` equal ones.
+    """
 
     rows: int
     variables: dict[str, Distribution]
     score: Distribution
+    effective_rows: float
+    in_sample: dict[str, float | None]
     resampled: dict[str, float | None] = field(default_factory=dict)
     intervals: dict[str, list[float | None]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        train: Dataset,
+        predictions: np.ndarray,
+        variables: dict[str, Distribution],
+        metrics: Metrics,
+    ) -> "Profile":
+        score = Distribution.of_numbers(predictions, train.population)
+        return cls(
+            len(train), variables, score, effective_rows(train.y, train.population), plain(metrics)
+        )
 
 
 def distributions(train: Dataset, names: Iterable[str]) -> dict[str, Distribution]:

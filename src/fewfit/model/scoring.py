@@ -1,8 +1,8 @@
 """Scoring a frame with a model: its rows, what identifies them, and reasons to doubt some."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,10 @@ from fewfit.data.columns import to_dataset, with_text_names
 from fewfit.data.dataset import Dataset
 from fewfit.design.encoding import INTERCEPT
 from fewfit.design.terms.term import Doubt
-from fewfit.errors import FewfitError, listing
+from fewfit.errors import listing
 from fewfit.labels import distinct_names, find_columns, match_columns
+from fewfit.model.feeds import feed_faults
+from fewfit.model.reasons import main_reasons, shares_by_block
 from fewfit.notices import Notice, notes_in
 from fewfit.reading.cells import blank, holds_numbers
 from fewfit.reading.headings import names_rows
@@ -21,9 +23,21 @@ if TYPE_CHECKING:
     from fewfit.model.fitted import Model
 
 
-def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[Notice]]:
+Rows: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any]
+
+
+def as_frame(rows: Rows) -> pd.DataFrame:
+    """One row may be a dict or a Series, and several a dict of lists."""
+    if isinstance(rows, Mapping | pd.Series):
+        cells = dict(rows.items())
+        several = any(pd.api.types.is_list_like(cell) for cell in cells.values())
+        rows = pd.DataFrame(cells if several else [cells])
+    return with_text_names(rows)
+
+
+def read_rows(model: "Model", rows: Rows) -> tuple[Dataset, list[Notice]]:
     """The rows, and notices on how they were read."""
-    frame, schema = with_text_names(frame), model.schema
+    frame, schema = as_frame(rows), model.schema
     if frame.attrs.get("notation", {}).get("shown"):  # by columns that the model may not read
         frame = frame.copy(deep=False)
         frame.attrs["notation"]["shown"] = None
@@ -35,48 +49,58 @@ def read_rows(model: "Model", frame: pd.DataFrame) -> tuple[Dataset, list[Notice
     return dataset, notes
 
 
-def score(model: "Model", frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
-    frame = with_text_names(frame)
+def score(model: "Model", rows: Rows, keep: Sequence[str], explain: bool) -> pd.DataFrame:
+    frame = as_frame(rows)
     dataset, notices = read_rows(model, frame)
-    predictions = model.predict_rows(dataset)
+    eta = model.linear_predictor(dataset)
+    predictions = model.prediction_at(eta)
     copied, numbered, about_ids = _copied_columns(model, frame, keep)
-    own: dict[str, object] = {model.family.outputs[0]: predictions}
-    if model.family.has_classes:
-        classes = pd.array([model.target.negative, model.target.positive], "str")
-        own["decision"] = classes.take((predictions >= model.cutoff).astype(int))
-    flags = _flags(model.encoding.doubts(dataset), len(frame))
-    own |= {} if flags is None else {"flags": flags}
-
-    scores = frame[copied]
-    for name in {*own, "flags", *["row"] * numbered}.intersection(copied):
-        free = (f"{'input ' * count}{name}" for count in itertools.count(1))
-        scores = scores.rename(columns={name: next(each for each in free if each not in scores)})
+    own: dict[str, object] = {model.outputs[0]: predictions}
+    called = None
+    if "decision" in model.outputs:
+        called = predictions >= model.cutoff
+        own["decision"] = pd.array([model.target.negative, model.target.positive], "str").take(
+            called.astype(int)
+        )
+    own |= {"points": model.card.points(eta)} if model.card else {}
+    for rank, (variables, effects) in enumerate(
+        main_reasons(model, dataset, called) if explain else (), 1
+    ):
+        own[f"reason_{rank}"] = pd.array([*model.variables, ""], "str").take(variables)
+        own[f"effect_{rank}"] = effects
+    doubts = list(model.encoding.doubts(dataset))
+    own |= {"flags": _flags(doubts, len(frame))} if doubts else {}
+    scores = frame[copied].set_axis(
+        names_beside(copied, [*own, "flags", *["row"] * numbered]), axis=1
+    )
     scores = scores.assign(**own)
     if numbered:
         scores.insert(0, "row", dataset.row_numbers)
     notes = [*notes_in([*notices, *model.encoding.notices_on(dataset)]), *about_ids]
-    scores.attrs = {"notes": [*frame.attrs.get("notes", []), *notes]}
+    scores.attrs = {
+        "notes": [*frame.attrs.get("notes", []), *notes],
+        "faults": feed_faults(model, dataset),
+    }
     return scores
 
 
-def contributions(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
-    if model.projection is not None:
-        raise FewfitError(
-            f"{model.method} mixes its variables into components, so none has a share."
-        )
-    dataset, encoding = read_rows(model, frame)[0], model.encoding
-    # Each column's coefficient, dealt out to the variables of its term.
-    dealt = np.zeros((1 + len(model.variables), encoding.starts[-1]))
-    dealt[0, 0] = model.intercept
-    for term, start, stop in zip(
-        encoding.terms, encoding.starts, encoding.starts[1:], strict=False
-    ):
-        rows = [1 + dataset.places[name] for name in term.variables]
-        dealt[rows, start:stop] = model.coefficients[start - 1 : stop - 1] / len(rows)
-    shares = np.hstack([dealt[:, :0], *(dealt @ block for _, block in encoding.blocks(dataset))])
-    return pd.DataFrame(
-        shares.T, frame.index, [*distinct_names([INTERCEPT], model.variables), *model.variables]
-    )
+def names_beside(copied: list[str], taken: list[str]) -> list[str]:
+    """What to call the copied columns, so that none takes a score's name."""
+    names = list(copied)
+    for place, name in enumerate(copied):
+        if name in taken:
+            free = (f"{'input ' * count}{name}" for count in itertools.count(1))
+            names[place] = next(each for each in free if each not in names)
+    return names
+
+
+def contributions(model: "Model", rows: Rows) -> pd.DataFrame:
+    frame = as_frame(rows)
+    blocks = [shares for _, shares in shares_by_block(model, read_rows(model, frame)[0])]
+    shares = np.hstack([np.empty((len(model.variables), 0)), *blocks])
+    table = pd.DataFrame(shares.T, frame.index, model.variables)
+    table.insert(0, *distinct_names([INTERCEPT], model.variables), model.intercept)
+    return table
 
 
 def _copied_columns(
@@ -95,11 +119,11 @@ def _copied_columns(
     return [name for name in frame.columns if name in wanted], numbered, notes
 
 
-def _flags(doubts: Iterable[Doubt], count: int) -> np.ndarray | None:
-    flags = None
+def _flags(doubts: list[Doubt], count: int) -> pd.api.extensions.ExtensionArray:
+    """Each combination of doubts is worded once."""
+    codes, texts = np.zeros(count, np.intp), [""]
     for reason, rows in doubts:
-        flags = np.full(count, "", object) if flags is None else flags
-        flags[rows] = [
-            f"{earlier}; {reason.text}" if earlier else reason.text for earlier in flags[rows]
-        ]
-    return flags
+        earlier, places = np.unique(codes[rows], return_inverse=True)
+        codes[rows] = len(texts) + places
+        texts += [f"{texts[code]}; {reason.text}".removeprefix("; ") for code in earlier.tolist()]
+    return pd.array(texts, "str").take(codes)

@@ -5,11 +5,11 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from fewfit.data.dataset import Dataset, spread_rows
+from fewfit.data.dataset import Dataset
 from fewfit.errors import FewfitError, suggestion
 from fewfit.model.fitted import Model
 from fewfit.model.inference import Inference
-from fewfit.model.profile import MOST_ROWS, Distribution, Profile, distributions
+from fewfit.model.profile import Profile, distributions
 from fewfit.notices import Notice, notes_in, warnings_in
 from fewfit.tabular import Table
 
@@ -37,10 +37,10 @@ class Selection:
         """The fitted model, with the profile of its training rows if those are at hand."""
         if self.train is None:
             return self.fitted
-        rows = spread_rows(len(self.train), MOST_ROWS)
-        score = Distribution.of_numbers(self.fitted.predict_rows(self.train, rows))
-        variables = distributions(self.train, self.fitted.variables)
-        return replace(self.fitted, profile=Profile(len(self.train), variables, score))
+        train, predictions = self.train, self.fitted.predict_rows(self.train)
+        metrics = train.family.measure(train.y, predictions, train.population)
+        variables = distributions(train, self.fitted.variables)
+        return replace(self.fitted, profile=Profile.of(train, predictions, variables, metrics))
 
     @property
     def warnings(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The model file: versioned JSON. docs/pipeline.md describes its keys."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ from fewfit.design.encoding import Encoding
 from fewfit.design.terms import KINDS
 from fewfit.errors import FewfitError
 from fewfit.files import read_json, write_text
+from fewfit.model.card import Card
 from fewfit.model.fitted import Model
 from fewfit.model.migrations import MIGRATIONS
 from fewfit.model.profile import Distribution, Profile
 from fewfit.model.projections import PROJECTIONS
 
 FORMAT_VERSION = 2
-READING = ("missing", "identifiers", "decimal", "value_labels")
+READING = ("missing", "identifiers", "decimal", "value_labels", "currencies")
 
 
 def to_json(model: Model) -> dict[str, Any]:
@@ -39,6 +40,7 @@ def to_json(model: Model) -> dict[str, Any]:
         "aliased": list(model.aliased),
         "degrees_of_freedom": model.degrees,
         "smearing": model.smearing,
+        "card": model.card and asdict(model.card),
         "variables": {
             name: "category" if name in schema.categorical else "number" for name in schema.names
         },
@@ -75,6 +77,7 @@ def from_json(saved: dict[str, Any]) -> Model:
         training and _profile(training),
         saved["degrees_of_freedom"],
         saved["smearing"],
+        saved["card"] and Card(**saved["card"]),
     )
     width = len(model.features) if model.projection else model.encoding.starts[-1] - 1
     lacking = {name for term in model.encoding.terms for name in term.requires} - set(
@@ -87,13 +90,7 @@ def from_json(saved: dict[str, Any]) -> Model:
 
 def _profile(saved: dict[str, Any]) -> Profile:
     variables = {name: Distribution(**own) for name, own in saved["variables"].items()}
-    return Profile(
-        saved["rows"],
-        variables,
-        Distribution(**saved["score"]),
-        saved["resampled"],
-        saved["intervals"],
-    )
+    return replace(Profile(**saved), variables=variables, score=Distribution(**saved["score"]))
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:

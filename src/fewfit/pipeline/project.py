@@ -33,7 +33,13 @@ def describe_table(config: StudyConfig) -> tuple[StudyConfig, list[str]]:
     rows, _ = load_rows(config)
     split = split_rows(rows, config)
     schema, target = split.train.schema, rows.target
-    used = {*schema.names, target.name, config.split.column}
+    used = {
+        *schema.names,
+        target.name,
+        config.split.column,
+        config.data.counts,
+        config.data.weights,
+    }
     found = {
         "target": target.name,
         "positive": target.positive,

@@ -46,7 +46,8 @@ def save_rows(rows: "Observations", data_hash: str) -> None:
     with replacing(WORK / "table.parquet") as partial:
         frame.to_parquet(partial, index=False)
     facts = {"target": rows.target, "notices": rows.notices, "mixed": mixed, "data_hash": data_hash}
-    _save("rows", facts, {"y": rows.y, "row_numbers": rows.row_numbers})
+    arrays = {key: value for key, value in vars(rows).items() if isinstance(value, np.ndarray)}
+    _save("rows", facts, arrays)
 
 
 def load_rows() -> "Observations":
@@ -69,25 +70,37 @@ def load_data_hash() -> str:
 
 def save_split(split: Split) -> None:
     """Training and test rows go to separate files, so no selection stage can see a test row."""
-    for name, dataset in (("train", split.train), ("test", split.test)):
-        _save(
-            name, [dataset.schema, dataset.target, dataset.levels, dataset.forced], dataset.arrays()
-        )
+    for name, dataset in (("train", split.train), ("test", split.test), ("whole", split.whole)):
+        if dataset is None:
+            _save(name, None, {})
+        else:
+            facts = [dataset.schema, dataset.target, dataset.levels, dataset.forced, dataset.shift]
+            _save(name, facts, dataset.arrays())
     _save("split", [split.variables, split.notices], {"names": split.row_names})
 
 
-def load_dataset(name: str) -> Dataset:
-    (schema, target, levels, forced), arrays = _load(name)
+def _dataset(facts: Any, arrays: dict[str, Any]) -> Dataset:
+    schema, target, levels, forced, shift = facts
     return Dataset(
-        Schema(**schema), levels=levels, target=Target(**target), forced=forced, **arrays
+        Schema(**schema),
+        levels=levels,
+        target=Target(**target),
+        forced=forced,
+        shift=shift,
+        **arrays,
     )
+
+
+def load_dataset(name: str) -> Dataset:
+    return _dataset(*_load(name))
 
 
 def load_split() -> Split:
-    (variables, notices), arrays = _load("split")
+    ((variables, notices), arrays), whole = _load("split"), _load("whole")
     return Split(
-        load_dataset("train"), load_dataset("test"), variables, arrays["names"], _notices(notices)
-    )
+        load_dataset("train"), load_dataset("test"), variables, arrays["names"], _notices(notices),
+        whole[0] and _dataset(*whole),
+    )  # fmt: skip
 
 
 def save_runs(runs: dict[str, MethodRun]) -> None:
@@ -134,13 +147,23 @@ def load_predictions() -> Predictions:
 
 def save_assessment(name: str, assessed: Assessment) -> None:
     models = {method: storage.to_json(model) for method, model in assessed.models.items()}
-    _save(name, [assessed.summary.to_json(), assessed.tables, models], {})
+    _save(
+        name,
+        [
+            assessed.summary.to_json(),
+            assessed.tables,
+            models,
+            assessed.final and storage.to_json(assessed.final),
+        ],
+        {},
+    )
 
 
 def load_assessment(name: str) -> Assessment:
-    summary, tables, models = _load(name)[0]
+    summary, tables, models, final = _load(name)[0]
     return Assessment(
         Evaluation(**summary),
         tables,
         {method: storage.from_json(own) for method, own in models.items()},
+        final and storage.from_json(final),
     )

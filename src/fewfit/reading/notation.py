@@ -67,6 +67,7 @@ class Reading:
     forms: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     literal: bool = True
+    currency: str | None = None
 
 
 class NumberColumn:
@@ -103,7 +104,13 @@ class NumberColumn:
             "1 for true and 0 for false": text.truths.any(),
         }
         literal = not (text.bounds | text.dashes | text.truths).any()
-        return Reading(text.rows(values), [form for form in forms if forms[form]], faults, literal)
+        return Reading(
+            text.rows(values),
+            [form for form in forms if forms[form]],
+            faults,
+            literal,
+            next(iter(text.currencies), None),
+        )
 
 
 def _faults(

@@ -18,6 +18,10 @@ from fewfit.reading.totals import summary_rows
 
 MOST_ROWS_UNDER_HEADER = 3
 MOST_FOOT_ROWS = 30
+# More rows with a single cell than this are how the table is.
+MOST_HEADINGS = 500
+# In a narrower table, a row of data may well have one cell.
+FEWEST_COLUMNS_FOR_HEADINGS = 4
 UNNAMED = re.compile(r"Unnamed: \d+")
 
 
@@ -63,12 +67,14 @@ def table_of_sheet(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
         ("about the columns, under the header", lambda body: range(_rows_under_header(body))),
         ("repeating the header", lambda body: _repeats_of(header, body)),
         ("of notes, at the foot", lambda body: range(len(body) - _notes_at_foot(body), len(body))),
+        ("of headings or notes, among the data", lambda body: _lone_remarks(body, sheet.ragged)),
         ("summing up other rows", summary_rows),
     ):
         if len(body) and len(numbers := body.index[list(places_in(body))]):
             rows = {number: _texts(body.loc[number]) for number in numbers[:20]}
             notes.append(_skipped(why, {number: rows.get(number, []) for number in numbers}))
             body = body.drop(numbers)
+    _refuse_second_table(body, blanks)
     _refuse_ragged(sheet, body.index)
     if len(body) and (inside := blanks[(blanks > body.index[0]) & (blanks < body.index[-1])]).size:
         notes.append(f"Skipped {len(inside):,} empty row(s) of the file: {listing(inside, 20)}.")
@@ -144,6 +150,42 @@ def _notes_at_foot(body: pd.DataFrame) -> int:
     end = len(body) - max(1, int((filled[::-1] * 2 > filled.max()).argmax()))
     usual = Usual(body.iloc[max(0, end - SAMPLE_ROWS) : end])
     return next((row for row in range(most) if not usual.is_remark(body.iloc[-1 - row])), most)
+
+
+def _lone_remarks(body: pd.DataFrame, ragged: dict[int, int]) -> list[int]:
+    """A section's heading has one cell. A short line in a text file is a fault, not a heading."""
+    rows, filled = np.arange(len(body)), np.zeros(len(body), int)
+    for place in body:
+        if len(rows):
+            filled += (
+                (body[place] if len(rows) == len(body) else body[place].take(rows))
+                .notna()
+                .to_numpy()
+            )
+            rows, filled = rows[filled < 2], filled[filled < 2]
+    if body.shape[1] < FEWEST_COLUMNS_FOR_HEADINGS or not 0 < len(rows) <= min(
+        MOST_HEADINGS, len(body) / 3
+    ):
+        return []
+    usual = Usual(body.iloc[np.delete(np.arange(len(body)), rows)[:SAMPLE_ROWS]])
+    return [
+        row
+        for row in rows.tolist()
+        if body.index[row] not in ragged and usual.is_remark(body.iloc[row])
+    ]
+
+
+def _refuse_second_table(body: pd.DataFrame, blanks: np.ndarray) -> None:
+    """After an empty row comes a header: words, also where numbers belong, and other rows below it."""
+    for start in np.unique(body.index.searchsorted(blanks))[:MOST_HEADINGS].tolist():
+        if 1 < start < len(body) - 1 and (row := body.iloc[start]).count() > 1:
+            usual = Usual(body.iloc[max(0, start - SAMPLE_ROWS) : start])
+            if usual.is_remark(row):
+                raise FewfitError(
+                    f"a second table seems to start in its row {body.index[start]} "
+                    f"({listing(map(shortened, filter(None, _texts(row))), 4)}). "
+                    "Give each table its own sheet or file."
+                )
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

@@ -148,15 +148,17 @@ def with_numbers(cells: pd.DataFrame, text: Sequence[str] = ()) -> pd.DataFrame:
             if own.text is None:  # its reading is certain, so its text can go at once
                 columns[name] = own.plain
     notation = notation.seeing({own.proven_mark for own in candidates.values()})
-    forms = {}
+    forms, currencies = {}, dict[str, str]()
     for name, own in candidates.items():
         reading = own.read(notation)
         if reading.literal and not reading.faults:
             columns[name], forms[name] = reading.values, reading.forms
+            currencies |= {name: reading.currency} if reading.currency else {}
     frame = pd.DataFrame({name: _tidy(column) for name, column in columns.items()}, copy=False)
     frame.attrs = attrs | {
         "notes": [*attrs["notes"], *notes_on_forms(forms)],
         "notation": asdict(notation),
+        "currencies": currencies,
     }
     pa.default_memory_pool().release_unused()
     return frame

@@ -4,10 +4,12 @@ Evidence is counted in decimal digits: 5 means that chance would match so well o
 """
 
 import itertools
+import warnings
 
 import numpy as np
 import pandas as pd
 
+from fewfit.limits import MOST_VALUE
 from fewfit.reading.cells import SAMPLE_ROWS, holds_numbers
 from fewfit.reading.notation import Notation, NumberColumn
 from fewfit.reading.resemblance import Usual
@@ -74,7 +76,7 @@ class _Sums:
             values = column.to_numpy(float, na_value=np.nan)
         else:
             values = NumberColumn(column, Notation()).read(Notation(remembered=".")).values
-        return np.where(np.abs(values) < 1e40, values, np.nan)
+        return np.where(np.abs(values) < MOST_VALUE, values, np.nan)
 
     def _adds_up(self, values: np.ndarray, sums: np.ndarray, count: np.ndarray | int) -> np.ndarray:
         """A sheet shows rounded numbers but adds the exact ones."""
@@ -115,14 +117,32 @@ class _Sums:
         )
 
     def _is_average(self, row: int, others: np.ndarray) -> bool:
-        """A row whose gaps were filled with means is data, and shares its labels with others."""
-        values = self.numbers[row]
+        """A row whose gaps were filled with means is data: it shares its labels, and has no odd gap."""
+        values, usual, cells = self.numbers[row], self._usual(others), self.body.iloc[row]
         matches, digits = self._averages(values, self.numbers[others])
         return (
             bool(matches.any() and (matches | np.isnan(values)).all())
             and digits[matches].sum() >= self._needed(row, others)
-            and not self._usual(others).shares_a_label(self.body.iloc[row])
+            and not usual.has_identifier(cells)
+            and (usual.has_odd_gap(cells) or not usual.shares_a_label(cells))
         )
+
+    def _is_other_figure(self, row: int, others: np.ndarray) -> bool:
+        """Beside a total or an average stand rows with odd labels, or with a spread, a count or extremes."""
+        usual, cells = self._usual(others), self.body.iloc[row]
+        if len(others) < FEW_ROWS or usual.has_identifier(cells):
+            return False
+        if usual.has_odd_label(cells):
+            return True
+        values, parts = self.numbers[row], self.numbers[others]
+        with warnings.catch_warnings(action="ignore"):  # of empty columns
+            figures = [
+                *(np.nanstd(parts, axis=0, ddof=lost) for lost in (0, 1)),
+                *np.nanquantile(parts, [0, 0.25, 0.5, 0.75, 1], axis=0),
+                (~np.isnan(parts)).sum(axis=0),
+            ]
+        alone = np.count_nonzero(~np.isnan(values)) < 2 and not usual.has_odd_gap(cells)
+        return not alone and any(_share(_rounds(values, each), values) == 1 for each in figures)
 
     def _is_total(self, row: int, others: np.ndarray) -> bool:
         evidence = self.sum_evidence(row, others)
@@ -148,17 +168,14 @@ class _Sums:
                 for row in block[_share(near, last) >= 0.25].tolist()
                 if self._is_total(row, data) or self._is_average(row, data)
             }
-            others = (self.body.iloc[row] for row in block if row not in summing)
-            usual = self._usual(data) if summing else None
-            if usual and all(
-                len(data) >= FEW_ROWS and usual.has_odd_label(row) and not usual.has_identifier(row)
-                for row in others
+            if summing and all(
+                self._is_other_figure(row, data) for row in block.tolist() if row not in summing
             ):
                 return count
         return 0
 
     def _next_subtotal(self, rows: np.ndarray) -> int | None:
-        """How many of these rows come before the first that adds them up."""
+        """How many of these rows come before the first that adds them up, or averages them."""
         for length in (100, 1000, LONGEST_GROUP):
             window = self.numbers[rows[:length]]
             sums = np.nan_to_num(window[:-1]).cumsum(axis=0)
@@ -167,11 +184,27 @@ class _Sums:
                 row, group = int(rows[count]), rows[:count]
                 if self._needed(row, group) < DIGITS if count == 1 else self._is_total(row, group):
                     return count
+            means = sums / np.maximum((~np.isnan(window[:-1])).cumsum(axis=0), 1)
+            for count in (
+                2 + (_share(_rounds(window[2:], means[1:]), window[2:]) == 1).nonzero()[0][:20]
+            ).tolist():
+                row, group = int(rows[count]), rows[:count]
+                # An average of all the rows may stand among other figures, which `foot` takes with it.
+                at_foot = len(rows) == len(self.body) and count >= len(rows) - MOST_FOOT_ROWS
+                if (
+                    not at_foot
+                    and self._needed(row, group) < DIGITS
+                    and self._is_average(row, group)
+                ):
+                    return count
         return None
 
     def subtotals(self, rows: np.ndarray) -> list[int]:
         found, evidence = list[int](), 0.0
         while count := self._next_subtotal(rows):
-            evidence += max(self.sum_evidence(int(rows[count]), rows[:count]), 0)
+            matches, digits = self._averages(self.numbers[rows[count]], self.numbers[rows[:count]])
+            evidence += max(
+                self.sum_evidence(int(rows[count]), rows[:count]), digits[matches].sum()
+            )
             found, rows = [*found, int(rows[count])], rows[count + 1 :]
         return found if evidence >= 2 * DIGITS else []

@@ -41,6 +41,11 @@ class Comparison:
         """The recommended model."""
         return self.models[self.recommended]
 
+    @property
+    def final(self) -> Model | None:
+        """With `split.refit`, the recommended method's model of all rows."""
+        return self.findings.final
+
     def table(self, name: str = "comparison") -> pd.DataFrame:
         """Any table that a run writes as CSV, such as "stability" or "lasso/coefficients"."""
         if name not in self.findings.tables:

@@ -39,7 +39,11 @@ def _written_by_dvc(folder: Path) -> list[str]:
     """The names that the summary accounts for, as after `dvc pull` into a new clone."""
     try:
         summary = read_json(folder / KEYSTONE)
-        methods = [*summary["methods"], "recommended"] if summary["code"] else []
+        methods = (
+            [*summary["methods"], "recommended", *["final"] * ("final" in summary)]
+            if summary["code"]
+            else []
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return []
     if "tables" in summary:

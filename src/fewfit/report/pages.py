@@ -3,31 +3,25 @@
 import json
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from fewfit.report import effect_plots, method_plots, study_plots, text
 from fewfit.report.charts import chart, chart_style, figure, row_level, short, side_legend
+from fewfit.report.templating import environment
 from fewfit.study.summary import Summary
-from fewfit.tabular import Table, rows_where, table_of, table_rows
+from fewfit.tabular import Table, rows_where
 
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("fewfit.report"), autoescape=True, undefined=StrictUndefined,
-        trim_blocks=True, lstrip_blocks=True,
-    )  # fmt: skip
-    environment.filters |= {
-        "number": text.number, "cells": text.cells, "row_level": row_level,
-        "heading": text.title, "rows": table_rows, "as_table": table_of, "where": rows_where,
-        "member_of": lambda item, items: int(item in items),
-    }  # fmt: skip
-    environment.globals |= {
+    found = environment()
+    found.filters["row_level"] = row_level
+    found.globals |= {
         "plots": study_plots,
         "evidence": method_plots.evidence,
         "effects": effect_plots.effects,
     }
-    return environment
+    return found
 
 
 def _abridged(text: str) -> str:

@@ -12,7 +12,8 @@ from fewfit.tabular import rows_where, table_rows, write_csv
 def write_results(findings: Findings, folder: Path) -> None:
     summary, tables, models = findings.summary, findings.tables, findings.models
     recommended, comparison = summary.recommended, tables["comparison"]
-    for name, model in (models | {"recommended": models[recommended]}).items():
+    final = {"final": findings.final} if findings.final else {}
+    for name, model in (models | {"recommended": models[recommended]} | final).items():
         model.save(folder / "models" / f"{name}.json")
     for name, table in tables.items():
         write_csv(folder / "tables" / f"{name}.csv", table)

@@ -1,5 +1,6 @@
 """How numbers, column names and the closing summary are written."""
 
+import math
 from typing import Any
 
 from fewfit.errors import listing
@@ -11,7 +12,7 @@ _TITLES = {
     "r2": "R²", "adj": "adjusted", "f1": "F1", "ks": "KS", "bcr": "BCR", "tpr": "TPR", "tnr": "TNR",
     "tn": "TN", "fp": "FP", "fn": "FN", "tp": "TP", "se": "SE", "gvif": "GVIF", "dffits": "DFFITS",
     "brier": "Brier", "cook": "Cook", "hat": "leverage", "mcfadden": "McFadden R²",
-    "nagelkerke": "Nagelkerke R²", "cox": "Cox-", "snell": "Snell R²",
+    "nagelkerke": "Nagelkerke R²", "cox": "Cox-", "snell": "Snell R²", "gini": "Gini", "woe": "WoE",
 }  # fmt: skip
 NOTES_PRINTED = 40
 
@@ -45,6 +46,23 @@ def number(value: Any) -> str:
         else 6
     )
     return f"{value:,.{decimals}f}"
+
+
+def rounded(value: float | None, digits: int = 3) -> str:
+    """With this many significant digits, and never fewer than its whole part has."""
+    if value is None or value != value:
+        return "–"
+    if value and not 1e-5 <= abs(value) < 1e15:
+        return f"{value:.{digits - 1}e}"
+    return f"{value:z,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0}f}"
+
+
+def percent(share: float | None) -> str:
+    """Whole percentages, but for two digits of a small share or of its complement."""
+    if share is None or share != share:
+        return "–"
+    rest = min(abs(share), abs(1 - share))
+    return f"{share:.{min(max(-1 - math.floor(math.log10(rest)), 0), 3) if rest else 0}%}"
 
 
 def aligned(column: list[Any]) -> list[str]:

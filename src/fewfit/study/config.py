@@ -9,7 +9,7 @@ from pydantic import Field, SerializeAsAny, field_validator, model_validator
 from fewfit.assess.cutoffs import CutoffSettings
 from fewfit.data.options import DataSettings
 from fewfit.errors import FewfitError, suggestion
-from fewfit.methods import DEFAULT_METHODS, MethodOptions, options_for
+from fewfit.methods import DEFAULT_METHODS, DEFAULT_RUN, MethodOptions, options_for
 from fewfit.settings import Settings, Text, Texts, validated
 
 # A method's name becomes a file name, a DVC stage name and a word in a shell command.
@@ -28,6 +28,8 @@ class SplitSettings(Settings):
     """For group and time: the column that holds them."""
     rows: list[int] | Text | None = None
     """For rows: the training rows, counted from 1, as a list or as '1-5,8'."""
+    refit: bool = False
+    """Also run the recommended method on all rows, as models/final.json."""
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -87,7 +89,7 @@ class StudyConfig(Settings):
     split: SplitSettings = Field(default_factory=SplitSettings)
     resampling: ResamplingSettings = Field(default_factory=ResamplingSettings)
     cutoff: CutoffSettings = Field(default_factory=CutoffSettings)
-    run: Texts = Field(list(DEFAULT_METHODS), min_length=1)
+    run: Texts = Field(DEFAULT_RUN, min_length=1)
     """The entries of methods to run."""
     methods: dict[str, SerializeAsAny[MethodOptions]] = Field({}, validate_default=True)
     """Add an entry, say forward_bic, and list it under run."""
@@ -115,6 +117,10 @@ class StudyConfig(Settings):
                 )
             if self.run.count(name) > 1:
                 raise ValueError(f"run: '{name}' is listed twice.")
+        if self.split.refit and "final" in self.run:
+            raise ValueError(
+                "split.refit writes models/final.json, so no method may be named final."
+            )
         shuffled = self.resampling.kind == "bootstrap" or self.resampling.repeats > 1
         if self.split.kind == "time" and shuffled:
             raise ValueError(

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewfit.assess import cutoffs
 from fewfit.engine.metrics import Ranking
+from fewfit.engine.weighting import mean_of, weights_at
 from fewfit.study.cutoff_tables import cutoff_tables
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Assessment, Predictions
@@ -23,35 +24,45 @@ def choose_cutoffs(
     summary, settings = assessed.summary, evidence.config.cutoff
     if not summary.kind.has_classes:
         return assessed
-    methods, models = dict(summary.methods), dict(assessed.models)
+    methods, models, rule = dict(summary.methods), dict(assessed.models), settings.applied_rule
+    # A share needs no outcomes, so the final model's own predictions cannot flatter it.
+    rows_of = evidence.training_rows if rule == "share" else evidence.tuning_rows
     for name, method in summary.finished.items():
-        cutoff = cutoffs.choose_cutoff(
-            Ranking.of(*evidence.tuning_rows(name, predictions)), settings
-        )
+        cutoff = cutoffs.choose_cutoff(Ranking.of(*rows_of(name, predictions)), settings)
         method = _at_cutoff(evidence, name, predictions, method, cutoff)
         methods[name] = (
             _resampled(evidence, name, predictions, method, cutoff) if evidence.held_out else method
         )
         models[name] = replace(models[name], cutoff=cutoff)
-    rule = settings.applied_rule
-    basis = "fixed" if rule == "fixed" else "out of fold" if evidence.held_out else "in sample"
+
+    resampled = evidence.held_out and rule != "share"
+    basis = "fixed" if rule == "fixed" else "out of fold" if resampled else "in sample"
     summary = summary.with_(methods=methods, cutoff={"rule": rule, "basis": basis})
+    if (final := assessed.final) and summary.final and (whole := evidence.split.whole):
+        cutoff = models[summary.recommended].cutoff
+        if rule == "share":
+            ranking = Ranking.of(whole.y, final.predict_rows(whole), whole.population)
+            cutoff = cutoffs.choose_cutoff(ranking, settings)
+        final, summary = (
+            replace(final, cutoff=cutoff),
+            summary.with_(final=summary.final.with_(cutoff=cutoff)),
+        )
     return Assessment(
-        summary, assessed.tables | cutoff_tables(evidence, predictions, summary), models
+        summary, assessed.tables | cutoff_tables(evidence, predictions, summary), models, final
     )
 
 
 def _at_cutoff(
     evidence: Evidence, name: str, predictions: Predictions, method: Finished, cutoff: float
 ) -> Finished:
-    settings, y, p = evidence.config.cutoff, evidence.split.test.y, predictions.test[name]
+    settings, test = evidence.config.cutoff, evidence.test_rows(name, predictions)
     return method.with_(
         cutoff=cutoff,
         train_at_cutoff=cutoffs.at_cutoff(
-            evidence.split.train.y, predictions.train[name], cutoff, settings
+            evidence.training_rows(name, predictions), cutoff, settings
         ),
-        at_cutoff=cutoffs.at_cutoff(y, p, cutoff, settings) if len(y) else None,
-        hindsight_cutoff=cutoffs.choose_cutoff(Ranking.of(y, p), settings) if len(y) else None,
+        at_cutoff=test and cutoffs.at_cutoff(test, cutoff, settings),
+        hindsight_cutoff=test and cutoffs.choose_cutoff(Ranking.of(*test), settings),
     )
 
 
@@ -64,18 +75,19 @@ def _resampled(
         evidence.split.train,
         evidence.out_of_fold(name),
     )
-    unseen = cutoffs.cross_fitted(train.y, evidence.held_out, held_out, settings)
-    judged = list(zip((train.y[rows] for rows in evidence.held_out), held_out, unseen, strict=True))
+    unseen = cutoffs.cross_fitted(train.y, train.population, evidence.held_out, held_out, settings)
+    judged = list(zip(evidence.folds(name), unseen, strict=True))
     means, intervals = evidence.scored.summarise(
         [cutoffs.at_cutoff(*each, settings) for each in judged],
         evidence.scored.of_decisions(
-            np.concatenate([p >= own for _, p, own in judged]),
+            np.concatenate([fold.p >= own for fold, own in judged]),
             partial(cutoffs.rates_and_cost, settings),
         ),
         method.train_at_cutoff,
         int(method.fit["parameters"]),
     )
-    own = [cutoffs.choose_cutoff(Ranking.of(y, p), settings) for y, p, _ in judged]
+    own = [cutoffs.choose_cutoff(Ranking.of(*fold), settings) for fold, _ in judged]
+    weights = weights_at(train.population, probe_rows(train))
     decisions = predictions.train[name][probe_rows(train)] >= cutoff
     flips = np.array([(fit.probes >= cutoff) != decisions for fit in evidence.runs[name].resamples])
     return method.with_(
@@ -83,5 +95,8 @@ def _resampled(
         intervals_at_cutoff=intervals,
         cutoff_spread=dict(zip(QUARTILES, np.quantile(own, np.arange(5) / 4), strict=True)),
         stability=method.stability
-        | {"decision_flips": flips.mean(), "rows_that_ever_flip": flips.any(axis=0).mean()},
+        | {
+            "decision_flips": mean_of(flips.mean(axis=0), weights),
+            "rows_that_ever_flip": mean_of(flips.max(axis=0), weights),
+        },
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewfit.assess import cutoffs
-from fewfit.engine.metrics import Ranking, classify
+from fewfit.engine.metrics import Ranking, Scored, classify
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Predictions
 from fewfit.study.summary import Evaluation
@@ -20,7 +20,7 @@ def cutoff_tables(
             **{f"test_{key}": value for key, value in (method.at_cutoff or {}).items()},
             **({"hindsight_cutoff": method.hindsight_cutoff} if method.at_cutoff else {}),
         })  # fmt: skip
-        training = {"training": (evidence.split.train.y, predictions.train[name])}
+        training = {"training": evidence.training_rows(name, predictions)}
         grid += [
             {"method": name, "rows": rows, "cutoff": cutoff, **classify(*pair, cutoff)}
             for rows, pair in (training | evidence.unseen_rows(name, predictions)).items()
@@ -55,8 +55,12 @@ def _costs(evidence: Evidence, summary: Evaluation) -> Table:
         ("refuse all (all negative)", cutoffs.NOBODY),
     ):
         on_train, on_test = (
-            cutoffs.at_cutoff(y, np.zeros(len(y)), cutoff, settings)["cost"] if len(y) else None
-            for y in (split.train.y, split.test.y)
+            cutoffs.at_cutoff(Scored(own.y, np.zeros(len(own)), own.population), cutoff, settings)[
+                "cost"
+            ]
+            if len(own)
+            else None
+            for own in (split.train, split.test)
         )
         rows.append({"policy": policy, "expected_cost": on_train, "test_cost": on_test})
     return table_of(rows)

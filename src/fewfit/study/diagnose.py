@@ -6,6 +6,7 @@ from scipy import special
 from fewfit.assess import calibration
 from fewfit.assess.influence import Influence, inflation
 from fewfit.data.dataset import spread_rows
+from fewfit.engine.metrics import Scored
 from fewfit.model.inference import Inference
 from fewfit.study.summary import Diagnostics, Flagged
 from fewfit.tabular import Table, stacked
@@ -17,7 +18,7 @@ MOST_PARAMETERS = 1000
 
 
 def diagnose(
-    inference: Inference, scored: dict[str, tuple[np.ndarray, np.ndarray]], row_names: np.ndarray
+    inference: Inference, scored: dict[str, Scored], row_names: np.ndarray
 ) -> tuple[Diagnostics, dict[str, Table]]:
     """`scored` holds outcomes and predictions by the kind of rows that they are for."""
     y, family, slopes = inference.train.y, inference.family, inference.model.size - 1
@@ -32,9 +33,9 @@ def diagnose(
         )
     }
     if family.has_classes:
-        tables["hosmer_lemeshow"] = calibration.deciles(y, inference.fitted)
+        tables["hosmer_lemeshow"] = calibration.deciles(y, inference.fitted, inference.mass)
         figures = figures.with_(
-            hosmer_lemeshow=calibration.hosmer_lemeshow(y, inference.fitted),
+            hosmer_lemeshow=calibration.hosmer_lemeshow(y, inference.fitted, inference.mass),
             events_per_parameter=min(y.sum(), len(y) - y.sum()) / slopes if slopes else None,
         )
     columns = len(inference.beta) - len(inference.model.aliased)

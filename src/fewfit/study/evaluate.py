@@ -10,13 +10,14 @@ from fewfit.errors import FewfitError
 from fewfit.files import plain
 from fewfit.model.fitted import Model
 from fewfit.model.inference import Inference
-from fewfit.model.profile import Distribution, Profile, distributions
+from fewfit.model.profile import Profile, distributions
 from fewfit.study import wording
 from fewfit.study.diagnose import diagnose
 from fewfit.study.discrimination import discrimination
 from fewfit.study.evidence import Evidence
 from fewfit.study.judge import by_variable, judge
 from fewfit.study.records import Assessment, Predictions
+from fewfit.study.refit import refit_on_all_rows
 from fewfit.study.summary import Counts, Evaluation, Finished, Skipped
 from fewfit.tabular import Table
 
@@ -29,7 +30,7 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
         raise FewfitError("\n".join(["No method can run on this table.", *reasons]))
     inferences = {name: Inference(own.fitted, train) for name, own in selections.items()}
     predictions = Predictions(
-        {name: own.model.prediction_at(own.eta) for name, own in inferences.items()},
+        {name: own.predictions for name, own in inferences.items()},
         {name: own.fitted.predict_rows(test) for name, own in selections.items()},
     )
     judged = judge(
@@ -59,6 +60,8 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
         tables["shapes"] = variables.shapes(train)
 
     of_chosen = [replace(each, text=f"{chosen}: {each.text}") for each in methods[chosen].notices]
+    models = _profiled(evidence, methods, predictions)
+    final, about_final, doubts = refit_on_all_rows(evidence, models[chosen])
     summary = Evaluation(
         recommended=chosen,
         recommendation=wording.recommendation(
@@ -79,15 +82,18 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
             *variables.possible_leaks(train),
             *split.notices,
             *(n for n in of_chosen if n.warns),
+            *doubts,
         ],
+        final=about_final,
     )
-    return Assessment(summary, tables, _profiled(evidence, methods, predictions)), predictions
+    return Assessment(summary, tables, models, final), predictions
 
 
 def _describe(
     evidence: Evidence, name: str, inference: Inference, predictions: Predictions
 ) -> Finished:
-    selection, split, measure = evidence.selections[name], evidence.split, inference.family.measure
+    selection, measure = evidence.selections[name], inference.family.measure
+    test = evidence.test_rows(name, predictions)
     return Finished(
         status="ok",
         terms=selection.terms,
@@ -97,8 +103,8 @@ def _describe(
         details=plain(selection.details),
         notices=[*selection.notices, *wording.in_resamples(evidence.runs[name].resamples)],
         fit=inference.statistics(),
-        train=measure(split.train.y, predictions.train[name]),
-        test=measure(split.test.y, predictions.test[name]) if len(split.test) else None,
+        train=measure(*evidence.training_rows(name, predictions)),
+        test=test and measure(*test),
         resampled=None,
         cutoff=None,
         at_cutoff=None,
@@ -114,12 +120,15 @@ def _profiled(
     )
     models = {}
     for name, selection in evidence.selections.items():
-        profile = Profile(
-            len(train),
-            {variable: known[variable] for variable in selection.fitted.variables},
-            Distribution.of_numbers(predictions.train[name]),
-            plain(methods[name].resampled or {}),
-            plain(methods[name].intervals),
+        profile = replace(
+            Profile.of(
+                train,
+                predictions.train[name],
+                {each: known[each] for each in selection.fitted.variables},
+                methods[name].train,
+            ),
+            resampled=plain(methods[name].resampled or {}),
+            intervals=plain(methods[name].intervals),
         )
         models[name] = replace(selection.fitted, profile=profile)
     return models

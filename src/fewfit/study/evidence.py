@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.assess.held_out import HeldOut
-from fewfit.engine.metrics import Metrics
+from fewfit.engine.metrics import Metrics, Scored
+from fewfit.engine.weighting import mean_of, weights_at
 from fewfit.model.selection import Selection
 from fewfit.study.config import StudyConfig
 from fewfit.study.records import MethodRun, Predictions, Split
@@ -25,8 +26,12 @@ class Evidence:
 
     @cached_property
     def _layout(self) -> list[tuple[np.ndarray, int, float]]:
-        pairs = resamples(self.split.train, self.config.resampling, self.config.seed)
-        return [(rest, len(own), float(self.split.train.y[own].mean())) for own, rest in pairs]
+        train = self.split.train
+        pairs = resamples(train, self.config.resampling, self.config.seed)
+        return [
+            (rest, len(own), mean_of(train.y[own], weights_at(train.population, own)))
+            for own, rest in pairs
+        ]
 
     @property
     def held_out(self) -> list[np.ndarray]:
@@ -45,23 +50,31 @@ class Evidence:
             return [np.full(len(rest), mean) for rest, _, mean in self._layout]
         return [fit.held_out for fit in self.runs[name].resamples]
 
+    def _on_training_rows(self, rows: np.ndarray | slice, p: np.ndarray) -> Scored:
+        return Scored(self.split.train.y[rows], p, weights_at(self.split.train.population, rows))
+
+    def folds(self, name: str | None) -> list[Scored]:
+        return list(map(self._on_training_rows, self.held_out, self.out_of_fold(name)))
+
     def fold_metrics(self, name: str | None) -> list[Metrics]:
-        train = self.split.train
-        pairs = zip(self.held_out, self.out_of_fold(name), strict=True)
-        return [train.family.measure(train.y[rest], own) for rest, own in pairs]
+        return [self.split.train.family.measure(*fold) for fold in self.folds(name)]
 
-    def tuning_rows(self, name: str, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
-        """Outcomes and predictions on training rows: out of fold, unless there are no resamples."""
+    def training_rows(self, name: str, predictions: Predictions) -> Scored:
+        return self._on_training_rows(slice(None), predictions.train[name])
+
+    def test_rows(self, name: str, predictions: Predictions) -> Scored | None:
+        test = self.split.test
+        return Scored(test.y, predictions.test[name], test.population) if len(test) else None
+
+    def tuning_rows(self, name: str, predictions: Predictions) -> Scored:
+        """Training rows: out of fold, unless there are no resamples."""
         if not self.held_out:
-            return self.split.train.y, predictions.train[name]
-        pooled = np.concatenate(self.out_of_fold(name))
-        return self.split.train.y[np.concatenate(self.held_out)], pooled
+            return self.training_rows(name, predictions)
+        return self._on_training_rows(
+            np.concatenate(self.held_out), np.concatenate(self.out_of_fold(name))
+        )
 
-    def unseen_rows(
-        self, name: str, predictions: Predictions
-    ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    def unseen_rows(self, name: str, predictions: Predictions) -> dict[str, Scored]:
         """The `tuning_rows` and any test rows, by what tables call them."""
         rows = {"out of fold" if self.held_out else "training": self.tuning_rows(name, predictions)}
-        return rows | (
-            {"test": (self.split.test.y, predictions.test[name])} if len(self.split.test) else {}
-        )
+        return rows | ({"test": test} if (test := self.test_rows(name, predictions)) else {})

@@ -14,13 +14,17 @@ from fewfit.tabular import Table
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`variables` are the candidates. `row_names` holds the training rows' identifiers, if any."""
+    """`variables` are the candidates. `row_names` holds the training rows' identifiers, if any.
+
+    `whole` has all the rows as training rows, for `split.refit`.
+    """
 
     train: Dataset
     test: Dataset
     variables: list[str]
     row_names: np.ndarray
     notices: list[Notice]
+    whole: Dataset | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +56,12 @@ class Predictions:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """The results so far. Each of `tables` becomes a CSV file."""
+    """The results so far. Each of `tables` becomes a CSV file. `final` is the refit on all rows."""
 
     summary: Evaluation
     tables: dict[str, Table]
     models: dict[str, Model]
+    final: Model | None
 
 
 @dataclass(frozen=True, eq=False)

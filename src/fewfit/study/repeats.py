@@ -41,7 +41,10 @@ def repeat_warnings(
                     f"{share:.0%} of the {what} share their '{name}' with a training row, which flatters "
                     f'the results. {advice} split.kind=group "split.column={name}".'
                 ]
-        if share := _share_of_copies(rows, schema, keys, own[known], own[~known]):
+        # Counted rows are declared to be different cases that look alike.
+        if not config.data.counts and (
+            share := _share_of_copies(rows, schema, keys, own[known], own[~known])
+        ):
             return [
                 f"{share:.0%} of the {what} are copies of a training row, which flatters the results. "
                 "Remove the copies, or keep them together with split.kind=group and a split.column."

@@ -44,7 +44,7 @@ def summarise(assessed: Assessment, config: StudyConfig, data_hash: str) -> Find
         versions=_versions(),
         tables=sorted(tables),
     )
-    return Findings(summary, plain(tables), assessed.models)
+    return Findings(summary, plain(tables), assessed.models, assessed.final)
 
 
 def _comparison(summary: Evaluation) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 from fewfit.data import columns, splits
 from fewfit.data.dataset import Dataset
 from fewfit.data.dates import as_time_ranks
-from fewfit.data.intake import build_dataset, learn_schema
+from fewfit.data.intake import build_dataset, training_set
 from fewfit.data.observations import Observations
 from fewfit.design.matrix import make_design
 from fewfit.design.strays import wild_cell_warnings
@@ -51,7 +51,7 @@ def _training_rows(
     if split.kind == "time" and ranks is not None:
         return splits.time_holdout(ranks, count)
     return splits.random_holdout(
-        rows.y, rows.target.family.has_classes, count, ranks, np.random.default_rng([seed, 0])
+        rows.y, rows.target.family, count, ranks, np.random.default_rng([seed, 0])
     )
 
 
@@ -77,15 +77,20 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
         ranks = _ranks(rows, config.split, column)
     trains = _training_rows(rows, config.split, ranks, config.seed)
     train_rows, test_rows = rows.on_rows(trains.nonzero()[0]), rows.on_rows((~trains).nonzero()[0])
-    schema, notes = learn_schema(train_rows, config.data, column)
-    train, kept, about_train = build_dataset(train_rows, schema, config.data)
-    test, kept_test, about_test = build_dataset(test_rows, train.schema, config.data, "test")
+    train, kept, notes = training_set(train_rows, config.data, column)
+    test, kept_test, about_test = build_dataset(
+        test_rows, schema := train.schema, config.data, "test"
+    )
+    test, whole = replace(test, shift=train.shift), None
+    if config.split.refit:
+        whole, kept_whole, _ = training_set(rows, config.data, column)
+        whole = whole if ranks is None else _with_ranks(whole, ranks[kept_whole], config.split)
     if ranks is not None:
         train = _with_ranks(train, ranks[trains][kept], config.split)
         test = _with_ranks(test, ranks[~trains][kept_test], config.split)
 
     design = make_design(train)
-    notes = [*rows.notices, *notes, *about_train, *design.notices]
+    notes = [*rows.notices, *notes, *design.notices]
     notes += [each for each in about_test if each not in notes] + design.encoding.notices_on(test)
     notes += [
         replace(doubt, text=f"{flagged.sum():,} test row(s) with {doubt.text}.")
@@ -109,4 +114,4 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
     numbers = [name for name in schema.names if name not in train.levels]
     notes += wild_cell_warnings([train, test], numbers)
     notes += [Notice(Code.REPEATS, text) for text in repeat_warnings(rows, trains, schema, config)]
-    return Split(train, test, design.terms, row_names, notes)
+    return Split(train, test, design.terms, row_names, notes, whole)

@@ -119,6 +119,14 @@ class CutoffRule(Part):
     basis: Literal["fixed", "out of fold", "in sample"]
 
 
+class Final(Noticed):
+    """The recommended method, run again on all rows."""
+
+    rows: int
+    terms: list[str]
+    cutoff: float | None
+
+
 class Evaluation(Noticed):
     recommended: str
     recommendation: Recommendation
@@ -131,6 +139,7 @@ class Evaluation(Noticed):
     intercept_alone: Figures = {}
     roc_rows: Literal["test", "out-of-fold", "training"] | None = None
     cutoff: CutoffRule | None = None
+    final: Final | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -120,8 +121,19 @@ def status_line(outcome: Outcome) -> str:
     if outcome.waiting:
         return "MLflow: not logged. The results on disk are complete, and the next run tries again."
     store, added = Store(), outcome.added
-    count = f"{added} new run{'s' * (added != 1)}" if added else "already logged"
+    count = f"{added:d} new run{'s' * (added != 1)}" if added else "already logged"
     return f"MLflow: {store.shown if store.remote else 'run `fewfit ui`'} ({count})"
+
+
+def track_once(experiment: str, log: Callable[[Any, str], bool]) -> str:
+    """Log what is quick to make again, and so needs no outbox. Returns a line for the user."""
+    store = Store()
+    try:
+        with store.opened() as client:
+            return status_line(Outcome(added=log(client, store.experiment_id(client, experiment))))
+    except Exception as error:  # as above
+        _warn(store, error)
+        return status_line(Outcome(refused=1))
 
 
 def track(folder: Path, settings: TrackingSettings) -> str:

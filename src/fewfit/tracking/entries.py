@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,11 @@ class Study:
             for name in tables
             if self.row_level or not name.endswith(ROW_TABLES)
         ]
+        methods = summary.config["methods"]
+        final = {"final": methods[summary.recommended]} if summary.final else {}
         names += [
             f"models/{name}.json"
-            for name, options in summary.config["methods"].items()
+            for name, options in (methods | final).items()
             if self.row_level or options["kind"] != "isomap"
         ]
         for name in names:
@@ -79,12 +81,21 @@ class Record:
     params: dict[str, str]
     tags: dict[str, str]
     metrics: list[tuple[str, float, int]]
+    refitted: bool
 
 
 def _text(value: Any) -> str:
     return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[
         :LONGEST_VALUE
     ]
+
+
+def metric_key(prefix: str, name: str, taken: Container[str]) -> str:
+    """Keys allow few characters. The true names are in the run's artifacts."""
+    key = f"{prefix}_" + re.sub(r"\W+", "_", name).strip("_")[:200]
+    while key in taken:
+        key += "_"
+    return key
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:
@@ -115,11 +126,7 @@ def _metrics(method: Finished, loss_name: str, tables: Path) -> list[tuple[str, 
         _read_rows(tables / "coefficients.csv"), key=lambda row: -abs(float(row["standardised"]))
     )
     for row in coefficients[:COEFFICIENTS_AS_METRICS]:
-        # Keys allow few characters. The true names are in the coefficients.csv artifact.
-        key = "coef_" + re.sub(r"\W+", "_", row["name"]).strip("_")[:200]
-        while key in values:
-            key += "_"
-        values[key] = float(row["estimate"])
+        values[metric_key("coef", row["name"], values)] = float(row["estimate"])
     metrics = [
         (key, float(value), 0)
         for key, value in values.items()
@@ -167,4 +174,5 @@ def records(study: Study) -> Iterator[Record]:
             },
             {key: _text(value) for key, value in tags.items()},
             _metrics(method, summary.loss, study.folder / "tables" / name),
+            summary.final is not None,
         )

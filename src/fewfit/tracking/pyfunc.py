@@ -20,7 +20,7 @@ class RawRowScorer:
         self.model = load_model(path)
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        return self.model.score(model_input)[list(self.model.family.outputs)]
+        return self.model.score(model_input)[self.model.outputs]
 
 
 def _load_pyfunc(path: str) -> RawRowScorer:
@@ -48,7 +48,8 @@ def save_pyfunc(model_file: Path, folder: Path) -> None:
         Schema([ColSpec(AnyType(), name) for name in model.variables]) if model.variables else None
     )
     outputs: list[Any] = [
-        ColSpec("string" if name == "decision" else "double", name) for name in model.family.outputs
+        ColSpec({"decision": "string", "points": "long"}.get(name, "double"), name)
+        for name in model.outputs
     ]
     libraries = ["numpy", "pandas", "pyarrow"]
     libraries += ["numba", "platformdirs"] * (model.column_weights is None)

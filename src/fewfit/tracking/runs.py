@@ -33,15 +33,20 @@ def _supersede(client: Any, experiment: str, keys: set[str]) -> None:
             client.set_tag(run.info.run_id, "recommended", "earlier")
 
 
+def run_with_key(client: Any, experiment: str, key: str, name: str) -> Any:
+    """The run that has this key, or a new one."""
+    found = client.search_runs([experiment], f"tags.`fewfit.key` = '{key}'", max_results=1)
+    return (
+        found[0]
+        if found
+        else client.create_run(experiment, tags={"fewfit.key": key}, run_name=name)
+    )
+
+
 def _log_run(
     client: Any, experiment: str, study: Study, record: Record, shared: list[Path]
 ) -> bool:
-    found = client.search_runs([experiment], f"tags.`fewfit.key` = '{record.key}'", max_results=1)
-    run = (
-        found[0]
-        if found
-        else client.create_run(experiment, tags={"fewfit.key": record.key}, run_name=record.name)
-    )
+    run = run_with_key(client, experiment, record.key, record.name)
     run_id, known, finished = run.info.run_id, run.data.tags, run.info.status == "FINISHED"
     if not finished:
         _log_result(client, run, record, study.folder)
@@ -58,6 +63,9 @@ def _log_run(
             model = study.folder / "models" / f"{record.name}.json"
             if record.tags["recommended"] != "false" and model.exists():
                 save_pyfunc(model, study.folder / "pyfunc" / "model")
+                if record.refitted:
+                    client.log_artifact(run_id, str(final := model.with_name("final.json")))
+                    save_pyfunc(final, study.folder / "pyfunc" / "final")
                 client.log_artifacts(run_id, str(study.folder / "pyfunc"))
     params = [
         Param(key, value) for key, value in record.params.items() if key not in run.data.params

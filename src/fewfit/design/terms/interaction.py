@@ -89,11 +89,12 @@ class Interaction(Term):
         rows = np.zeros(len(dataset), bool)
         for i, j in self.empty:
             rows |= (first == i) & (second == j)
-        yield (
-            Notice(
-                Code.UNSEEN_LEVEL, f"{self.name}: levels never seen together in training", self.name
-            ),
-            rows,
+        yield self.reason, rows
+
+    @property
+    def reason(self) -> Notice:
+        return Notice(
+            Code.UNSEEN_LEVEL, f"{self.name}: levels never seen together in training", self.name
         )
 
     def hidden_parts(self) -> Iterator[tuple[int, str | None, int, float]]:
@@ -123,6 +124,6 @@ def _factors(side: Side, dataset: Dataset) -> Reader:
     """A number, filled and centred, or a category's indicators, which are shares for an unseen level."""
     read = side.reader(dataset)
     if isinstance(side, Levels):
-        table = np.column_stack([np.eye(len(side.levels))[1:], side.centers])
+        table = side.indicators
         return lambda values: table[:, read(values)]
     return lambda values: np.nan_to_num(read(values), nan=side.fill)[None] - side.centers[0]

@@ -71,6 +71,11 @@ class Levels(Term):
         places = match_labels(dataset.levels[self.name], self.levels + self.pooled)
         return np.minimum(np.array(places, int), len(self.levels) - 1)
 
+    @property
+    def indicators(self) -> np.ndarray:
+        """Its columns at each level, and then at an unseen one, before they are standardised."""
+        return np.column_stack([np.eye(len(self.levels))[1:], self.centers])
+
     def reader(self, dataset: Dataset) -> Reader:
         source, positions = dataset.places[self.name], self.positions(dataset)
         return lambda values: positions[values[source].astype(np.intp)]
@@ -85,19 +90,25 @@ class Levels(Term):
     def expressions(self) -> list[str]:
         return [f"{self.name}[{level or 'missing'}]" for level in self.levels[1:]]
 
-    def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
-        counts = np.append(self.counts, 0)[self.positions(dataset)][
-            dataset[self.name].astype(np.intp)
+    @property
+    def reasons(self) -> list[Notice]:
+        """To doubt a level: it is unseen, or rare."""
+        unseen = "level not seen in training, scored as the average level"
+        return [
+            Notice(code, f"{self.name}: {reason}", self.name)
+            for code, reason in (
+                (Code.UNSEEN_LEVEL, unseen),
+                (Code.RARE_LEVEL, "level rare in training"),
+            )
         ]
-        for code, reason, rows in (
-            (
-                Code.UNSEEN_LEVEL,
-                "level not seen in training, scored as the average level",
-                counts == 0,
-            ),
-            (Code.RARE_LEVEL, "level rare in training", (counts > 0) & (counts < RARE)),
-        ):
-            yield Notice(code, f"{self.name}: {reason}", self.name), rows
+
+    def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
+        counts, codes = (
+            np.append(self.counts, 0)[self.positions(dataset)],
+            dataset[self.name].astype(np.intp),
+        )
+        levels = counts == 0, (counts > 0) & (counts < RARE)
+        return zip(self.reasons, (own[codes] for own in levels), strict=True)
 
     def notices(self) -> list[Notice]:
         pairs = zip(self.levels, self.counts, strict=True)

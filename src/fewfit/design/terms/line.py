@@ -128,26 +128,33 @@ class Line(Term):
         text = f"'{self.name}' has enough gaps for an indicator of them."
         return [Notice(Code.FILLED, text, self.name)] * self.marks_gaps
 
-    def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
-        values = dataset[self.name]
-        outside = (
-            np.abs(self.transformed(values) - (self.low + self.high) / 2) > self.high - self.low
-        )
+    @property
+    def reasons(self) -> list[Notice]:
+        """To doubt a value: it has no logarithm, is missing, or is far out."""
         gap = (
             "scored as the gaps in training"
             if self.marks_gaps
             else "filled with the training median"
         )
-        for code, reason, rows in (
-            (
-                Code.OUT_OF_RANGE,
-                "no logarithm, scored as the lowest training value",
-                (values <= 0) & self.log,
-            ),
-            (Code.FILLED, f"missing, {gap}", np.isnan(values)),
-            (Code.OUT_OF_RANGE, "far outside the training range", outside),
-        ):
-            yield Notice(code, f"{self.name}: {reason}", self.name), rows
+        return [
+            Notice(code, f"{self.name}: {reason}", self.name)
+            for code, reason in (
+                (Code.OUT_OF_RANGE, "no logarithm, scored as the lowest training value"),
+                (Code.FILLED, f"missing, {gap}"),
+                (Code.OUT_OF_RANGE, "far outside the training range"),
+            )
+        ]
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        margin = (self.high - self.low) / 2
+        return self.low - margin, self.high + margin
+
+    def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
+        values, (low, high) = dataset[self.name], self.usual_range
+        modelled = self.transformed(values)
+        rows = (values <= 0) & self.log, np.isnan(values), (modelled < low) | (modelled > high)
+        return zip(self.reasons, rows, strict=True)
 
     def wild_rows(self, dataset: Dataset, rows: np.ndarray | None) -> np.ndarray | None:
         if self.bulk is None:

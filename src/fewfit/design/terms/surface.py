@@ -102,6 +102,10 @@ class Surface(Term):
 class Curve(Surface):
     kind = "curve"
 
+    @property
+    def side(self) -> Term:
+        return self.sides[0]
+
     def doubts(self, dataset: Dataset) -> Iterator[Doubt]:
         return self.sides[0].doubts(dataset)
 

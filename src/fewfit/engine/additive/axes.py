@@ -29,6 +29,7 @@ class Kind(Enum):
     COARSE = auto()
     FINE = auto()
     CORNER = auto()
+    BINS = auto()
 
 
 CURVED = (Kind.RANK, Kind.BEND, Kind.SPIKES, Kind.STEP)
@@ -103,7 +104,7 @@ class NumberAxis(Axis):
         self.offers, self.bin_count = {}, 1
         if not len(ordered) or ordered[0] == ordered[-1]:
             return
-        self._knots = knots = _marks(ordered, SEGMENTS)
+        self._knots = knots = marks_of(ordered, SEGMENTS)
         lower, upper, weight = slots_of(filled, knots)
         mass = (
             np.bincount(lower, 1 - weight, len(knots)) + np.bincount(upper, weight, len(knots))
@@ -126,7 +127,7 @@ class NumberAxis(Axis):
             self.offers[Kind.BEND] = self._basis(knots, waves[:, :BENDS])
         if len(knots) > 5:
             self.offers[Kind.SPIKES] = self._basis(knots, np.eye(len(knots))[:, mass > 0.01])
-        self._above = _marks(ordered, BINS - 1)[1:]
+        self._above = marks_of(ordered, BINS - 1)[1:]
         self._below = ordered[ordered.searchsorted(self._above) - 1]
         self.bins = self._above.searchsorted(filled, "right").astype(np.uint8)
         self.bin_count = len(self._above) + 1
@@ -139,7 +140,7 @@ class NumberAxis(Axis):
         return self._basis(knots, np.array([[not upper], [upper]], float))
 
 
-def _marks(ordered: np.ndarray, segments: int) -> np.ndarray:
+def marks_of(ordered: np.ndarray, segments: int) -> np.ndarray:
     """Quantiles. Those that a spike, such as at zero, would take go to the other values."""
 
     def quantiles(values: np.ndarray, count: int) -> np.ndarray:

@@ -32,8 +32,8 @@ class Block:
         self._center = raw.mean(axis=1, keepdims=True, dtype=float)
         centred = (raw - self._center).astype(np.float32)
         spread = np.sqrt(np.square(centred, dtype=float).sum() / raw.shape[1])
-        self._scale = 1.0 if kind in SEARCHED else max(float(spread), 1e-9)
-        self.rough = centred / np.float32(self._scale)
+        self.scale = 1.0 if kind in SEARCHED else max(float(spread), 1e-9)
+        self.rough = centred / np.float32(self.scale)
         self.fixed = False
         self.variance, self.beta = 0.01, np.zeros(len(raw))
 
@@ -42,7 +42,7 @@ class Block:
 
     def on(self, values: Sequence[np.ndarray]) -> np.ndarray:
         """The columns at any points. `values` has an entry per axis of this block."""
-        return (_product(self.bases, values) - self._center) / self._scale
+        return (_product(self.bases, values) - self._center) / self.scale
 
 
 def _product(bases: list[Basis], values: Sequence[np.ndarray]) -> np.ndarray:
@@ -57,11 +57,11 @@ class Offers:
         self.axes = axes
         self.single, self.smooth_pair = cache(self._single), cache(self._smooth_pair)
 
-    def _built(self, axes: Pair, kind: Kind, bases: list[Basis], cut: Hashable = None) -> Block:
+    def built(self, axes: Pair, kind: Kind, bases: list[Basis], cut: Hashable = None) -> Block:
         return Block(axes, kind, bases, _product(bases, [self.axes[j].values for j in axes]), cut)
 
     def _single(self, axis: int, kind: Kind) -> Block:
-        return self._built((axis,), kind, [self.axes[axis].offers[kind]])
+        return self.built((axis,), kind, [self.axes[axis].offers[kind]])
 
     def singles(self, axes: Iterable[int], kinds: Sequence[Kind]) -> list[Block]:
         return [self.single(j, kind) for j in axes for kind in kinds if kind in self.axes[j].offers]
@@ -115,6 +115,6 @@ class Offers:
                     self.axes[j].step(cut, side)
                     for j, cut, side in zip(place, cuts, sides, strict=True)
                 ]
-                block = self._built(place, kind, bases, tuple(cuts))
+                block = self.built(place, kind, bases, tuple(cuts))
                 if FEWEST_ROWS <= (block.rough > 0).sum() <= len(residual) - FEWEST_ROWS:
                     yield block

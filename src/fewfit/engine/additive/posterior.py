@@ -11,6 +11,7 @@ import numpy as np
 from fewfit.engine.additive.axes import SEARCHED
 from fewfit.engine.additive.blocks import Block
 from fewfit.engine.families import Family
+from fewfit.engine.weighting import Weights, total_of, weighted
 from fewfit.errors import ConvergenceError
 
 VARIANCES = np.geomspace(1e-6, 300, 40)
@@ -25,8 +26,8 @@ CAUTION = 1.5
 MOST_PASSES = 60
 LEAST_DISPERSION = 1e-7
 
-# Gives the columns (the intercept first) and the target, some rows at a time.
-Chunks = Callable[[], Iterable[tuple[np.ndarray, np.ndarray]]]
+# Gives the columns (the intercept first), the target and the mass, some rows at a time.
+Chunks = Callable[[], Iterable[tuple[np.ndarray, np.ndarray, Weights]]]
 # Takes the unconstrained optimum and a root of V, and gives the nearest allowed coefficients.
 Constraint = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -54,15 +55,14 @@ class Posterior:
 
     def _expand(
         self, chunks: Chunks, beta: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray, int]:
+    ) -> tuple[float, np.ndarray, np.ndarray, float]:
         """The deviance, X'(y - mu), X'WX and the rows."""
-        deviance, gradient, gram, rows = 0.0, np.zeros(len(beta)), np.zeros((len(beta),) * 2), 0
-        for X, y in chunks():
+        deviance, gradient, gram, rows = 0.0, np.zeros(len(beta)), np.zeros((len(beta),) * 2), 0.0
+        for X, y, mass in chunks():
             eta = beta @ X
-            scaled = X if self.family.quadratic else X * np.sqrt(self.family.weights(eta))
-            deviance, rows = deviance + self.family.deviance(y, eta), rows + len(y)
-            gradient += X @ self.family.residuals(y, eta)
-            gram += scaled @ scaled.T
+            deviance, rows = deviance + self.family.deviance(y, eta, mass), rows + total_of(y, mass)
+            gradient += X @ weighted(self.family.residuals(y, eta), mass)
+            gram += self.family.information(X, eta, mass)
         return deviance, gradient, gram, rows
 
     def settle(

@@ -46,8 +46,7 @@ class Prices:
         self._curved = {block.axes for block in held if block.kind in CURVED}
         bendable = sum(Kind.BEND in axes[j].offers for j in self.variables)
         paired = len(axes) if len(axes) <= PAIRED else min(len(self.variables), PAIRED)
-        self._variable = VARIABLE + VARIABLE_SHARE * deviance / 2
-        self._variable += _rarity(len(axes) - len(self.variables) + 1, len(self.variables) + 1)
+        self._variable = variable_price(len(self.variables), len(axes), VARIABLE_SHARE * deviance)
         self._curve = CURVE + _rarity(
             bendable - len(self._curved) + 2, (len(self._curved) + 1) ** 2
         )
@@ -62,6 +61,10 @@ class Prices:
         if block.kind is Kind.CORNER:
             price += self._cut * sum(self._axes[j].bin_count > 2 for j in block.axes)
         return max(price, LEAST) + {Kind.STEP: STEP, Kind.SPIKES: SPIKES}.get(block.kind, 0)
+
+
+def variable_price(held: int, offered: int, least_fall: float) -> float:
+    return VARIABLE + least_fall / 2 + _rarity(offered - held + 1, held + 1)
 
 
 def _rarity(absent: float, present: float) -> float:

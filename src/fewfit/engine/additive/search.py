@@ -1,40 +1,35 @@
-"""Choosing blocks: lines first, then curves, then pairs. Each round drops, then adds."""
+"""Choosing blocks by their evidence, less their price. A subclass says which blocks there are."""
 
-import itertools
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from fewfit.engine.additive.axes import CURVED, Axis, Kind
+from fewfit.engine.additive.axes import Axis, Kind
 from fewfit.engine.additive.blocks import Block, Offers
-from fewfit.engine.additive.posterior import VARIANCES, Posterior, gains, worth
-from fewfit.engine.additive.prices import PAIRED, Limits, Prices
+from fewfit.engine.additive.posterior import Posterior, gains, worth
+from fewfit.engine.additive.prices import Limits
 from fewfit.engine.families import Family
+from fewfit.engine.weighting import Weights, mean_of, weighted
 
-LINES, CURVES, PAIRS = range(3)
-# A stage ends after so many rounds, or once a round adds so few blocks.
-STAGES = {LINES: (2, 1), CURVES: (6, 1), PAIRS: (15, 0)}
 ADDED_AT_ONCE = 12
 MOST_COLUMNS = 700
 ROUGH_TOLERANCE = 3.0
 # A block leaves only when it is worth this much less than its price, and may return once.
 SLACK = 0.3
 SURELY_WORTH = 15
-CELLS_AT_ONCE = 4_000_000
+CANDIDATE_CELLS = 4_000_000
 
 
-class Search:
+class Search(ABC):
     def __init__(
-        self, axes: dict[int, Axis], y: np.ndarray, family: Family, limits: Limits
+        self, axes: dict[int, Axis], y: np.ndarray, mass: Weights, family: Family, limits: Limits
     ) -> None:
-        self._axes, self._y, self._family, self._limits = axes, y, family, limits
+        self._axes, self._y, self._mass, self._family, self._limits = axes, y, mass, family, limits
         self._offers, self._dropped = Offers(axes), Counter[Hashable]()
         self._columns: dict[Block, np.ndarray] = {}
-        self.posterior = Posterior(family, float(family.link(y.mean())))
-        self.posterior.blocks = self._offers.singles(sorted(limits.forced), [Kind.PLAIN])
-        for block in self.posterior.blocks:
-            block.variance, block.fixed = VARIANCES[-1], True
+        self.posterior = Posterior(family, float(family.link(mean_of(y, mass))))
         self.rounds = 0
 
     def run(self) -> Posterior:
@@ -45,23 +40,19 @@ class Search:
             self._drop_weakest_variable()
             if len(self._variables) <= (self._limits.variables or 0) + 3:
                 self._improve()
-        self._straighten()
         return self.posterior
+
+    @abstractmethod
+    def _improve(self) -> None:
+        """Add and drop blocks until little changes."""
+
+    @abstractmethod
+    def _prices(self, held: Sequence[Block]) -> Callable[[Block], float]:
+        """Of one more block beside those `held`."""
 
     @property
     def _variables(self) -> set[int]:
         return {j for block in self.posterior.blocks for j in block.axes}
-
-    def _improve(self) -> None:
-        for stage, (most_rounds, few) in STAGES.items():
-            for _ in range(most_rounds if stage < PAIRS or self._limits.pairs else 0):
-                self.rounds += 1
-                if added := self._add(self._candidates(stage)):
-                    self._refit()
-                if dropped := self._drop():
-                    self._refit()
-                if added <= few and not (dropped and stage == PAIRS):
-                    break
 
     def _drop_weakest_variable(self) -> None:
         """No other variable may enter afterwards."""
@@ -83,16 +74,6 @@ class Search:
         self._dropped.clear()
         self._refit()
 
-    def _straighten(self) -> None:
-        """A curve that is only kept for its pairs' sake, and has shrunk to nothing, becomes a line."""
-        posterior = self.posterior
-        degrees = np.add.reduceat(posterior.degrees, posterior.starts[:-1])[1:]
-        for place, block in enumerate(posterior.blocks):
-            alone = sum(each.axes == block.axes for each in posterior.blocks) == 1
-            if block.kind in CURVED and alone and degrees[place] < 0.1:
-                posterior.blocks[place] = self._offers.single(block.axes[0], Kind.PLAIN)
-                posterior.blocks[place].beta = np.zeros(1)
-
     def _exact(self, block: Block) -> np.ndarray:
         if block not in self._columns:
             self._columns[block] = block.on([self._axes[j].values for j in block.axes])
@@ -102,10 +83,10 @@ class Search:
         posterior, y = self.posterior, self._y
         self._columns = {block: self._exact(block) for block in posterior.blocks}
         self._X = np.vstack([np.ones((1, len(y))), *self._columns.values()])
-        posterior.settle(lambda: [(self._X, y)], ROUGH_TOLERANCE)
+        posterior.settle(lambda: [(self._X, y, self._mass)], ROUGH_TOLERANCE)
         eta = posterior.beta @ self._X
-        self._weight = self._family.weights(eta) / posterior.dispersion
-        self._residual = self._family.residuals(y, eta) / posterior.dispersion
+        self._weight = weighted(self._family.weights(eta), self._mass) / posterior.dispersion
+        self._residual = weighted(self._family.residuals(y, eta), self._mass) / posterior.dispersion
         # What a further Newton step would remove is no evidence for a new block.
         precision = np.concatenate(
             [[0], *(np.full(len(b), 1 / b.variance) for b in posterior.blocks)]
@@ -113,46 +94,10 @@ class Search:
         rest = (self._X @ self._residual - precision * posterior.beta) @ posterior.root
         self._residual -= self._weight * (posterior.root @ rest @ self._X)
 
-    def _prices(self, held: Sequence[Block]) -> Prices:
-        return Prices(
-            held, self._axes, self._limits, self.posterior.deviance, self._family.quadratic
-        )
-
-    def _candidates(self, stage: int) -> list[Block]:
-        offers, held = self._offers, self.posterior.blocks
-        found = offers.singles(
-            self._axes, [Kind.PLAIN, Kind.GAP, *[Kind.RANK, Kind.BEND] * (stage > LINES)]
-        )
-        effects: dict[int, np.ndarray] = {}
-        for block in held:
-            for j in block.axes:
-                effects[j] = effects.get(j, 0) + block.beta @ self._columns[block]
-        strongest = sorted(effects, key=lambda j: -round(effects[j].std(), 9))
-        cut = [(j,) for j in strongest if stage > LINES and Kind.BEND in self._axes[j].offers]
-        found += offers.singles((j for (j,) in cut), [Kind.SPIKES])
-        pairs = []
-        if stage == PAIRS:
-            own = {block.axes for block in held if len(block.axes) == 2}
-            # In a narrow table, a variable may enter for a pair's sake alone.
-            paired = self._axes if len(self._axes) <= PAIRED else strongest[:PAIRED]
-            more = (
-                itertools.combinations(sorted(paired), 2) if len(own) < self._limits.pairs else ()
-            )
-            pairs = sorted(own.union(more))
-            wanted = [
-                *((pair, Kind.COARSE) for pair in pairs),
-                *((pair, Kind.FINE) for pair in sorted(own)),
-            ]
-            found += filter(None, itertools.starmap(offers.smooth_pair, wanted))
-        ridge = 3 * self._weight[0] if self._family.quadratic else 0.5
-        found += offers.thresholds([*cut, *pairs], self._residual, self._weight, ridge)
-        keys = {block.key for block in held}
-        return [block for block in found if block.key not in keys and self._dropped[block.key] < 2]
-
     def _shortlist(self, candidates: list[Block]) -> dict[Block, float]:
         """The likeliest blocks, judged in single precision, each with the factor on its score.
 
-        Where a numeric target's residuals are large, a large score is less surprising.
+        Where a numeric target's residuals are large, or the weights are, a large score is less surprising.
         """
         prices, found = self._prices(self.posterior.blocks), list[tuple[float, Block, float]]()
         weight, residual = self._weight.astype(np.float32), self._residual.astype(np.float32)
@@ -161,7 +106,7 @@ class Search:
             alike = [
                 block for block in candidates if len(block) == width and prices(block) < np.inf
             ]
-            together = max(1, CELLS_AT_ONCE // (width * len(weight)))
+            together = max(1, CANDIDATE_CELLS // (width * len(weight)))
             for first in range(0, len(alike), together):
                 Z = np.array([block.rough for block in alike[first : first + together]])
                 gram = ((Z * weight) @ Z.transpose(0, 2, 1)).astype(float)
@@ -171,7 +116,7 @@ class Search:
                     .astype(float)
                 )
                 factors = np.ones(len(Z))
-                if self._family.quadratic:
+                if self._family.quadratic or self._mass is not None:
                     seen = (np.square(Z) @ np.square(residual)).sum(axis=1)
                     factors = np.sqrt(
                         np.minimum(np.einsum("gii->g", gram) / np.maximum(seen, 1e-30), 1)

@@ -1,6 +1,6 @@
 """The additive model from start to end: search on some rows, then fit on all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from fewfit.engine.additive.axes import Axis, Kind
 from fewfit.engine.additive.blocks import Block
+from fewfit.engine.additive.curves import CurveSearch
 from fewfit.engine.additive.posterior import Chunks
 from fewfit.engine.additive.prices import Limits
-from fewfit.engine.additive.search import Search
 from fewfit.engine.additive.shapes import Shape, Shapes
 from fewfit.engine.families import Family
 from fewfit.engine.rank import row_blocks
+from fewfit.engine.weighting import Weights, weights_at
 
 # The search holds about 14 columns for each variable.
 MOST_ROWS_SEARCHED = 30_000
@@ -38,6 +39,7 @@ class AdditiveFit:
 def fit_additive(
     values: np.ndarray,
     y: np.ndarray,
+    mass: Weights,
     family: Family,
     axis_of: AxisMaker,
     limits: Limits,
@@ -45,8 +47,8 @@ def fit_additive(
     rng: np.random.Generator,
 ) -> AdditiveFit:
     """A variable that its sign leaves flat is of no use, and the search starts again without it."""
-    offset, unit = family.offset(y), float(y.std()) if family.quadratic else 1.0
-    y, rows = (y - offset) / unit, _searched_rows(y, len(values), family, rng)
+    offset, unit = family.offset(y), float(family.unit(y.var()))
+    y, rows = (y - offset) / unit, searched_rows(y, len(values), family, rng)
     axes = {
         j: axis
         for j, own in enumerate(values)
@@ -54,11 +56,9 @@ def fit_additive(
     }
     limits = replace(limits, forced=limits.forced.intersection(axes))
     while True:
-        search = Search(axes, y[rows], family, limits)
+        search = CurveSearch(axes, y[rows], weights_at(mass, rows), family, limits)
         posterior = search.run()
-        chunks: Chunks = partial(_chunks, values, y, posterior.blocks)
-        if len(rows) == len(y):
-            chunks = partial(iter, list(chunks()))
+        chunks = chunks_of(values, y, mass, posterior.blocks)
         posterior.settle(chunks, FINAL_TOLERANCE, tuning=2)
         shapes = Shapes(posterior, signs)
         if signs:
@@ -81,15 +81,20 @@ def fit_additive(
     )
 
 
-def _chunks(
-    values: np.ndarray, y: np.ndarray, blocks: list[Block]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for part in row_blocks(len(y)):
-        columns = (block.on([values[j, part] for j in block.axes]) for block in blocks)
-        yield np.vstack([np.ones((1, len(y[part]))), *columns]), y[part]
+def chunks_of(
+    values: np.ndarray | Sequence[np.ndarray], y: np.ndarray, mass: Weights, blocks: list[Block]
+) -> Chunks:
+    """The blocks' columns on all rows. Those of a small table are built once."""
+
+    def chunks() -> Iterator[tuple[np.ndarray, np.ndarray, Weights]]:
+        for part in row_blocks(len(y)):
+            columns = (block.on([values[j][part] for j in block.axes]) for block in blocks)
+            yield np.vstack([np.ones((1, len(y[part]))), *columns]), y[part], weights_at(mass, part)
+
+    return partial(iter, list(chunks())) if len(y) <= MOST_ROWS_SEARCHED else chunks
 
 
-def _searched_rows(
+def searched_rows(
     y: np.ndarray, variables: int, family: Family, rng: np.random.Generator
 ) -> np.ndarray:
     """A rare class gets up to half of them. That only shifts the intercept, until the final fit."""
@@ -97,7 +102,7 @@ def _searched_rows(
     if len(y) <= most:
         return np.arange(len(y))
     order = rng.permutation(len(y))
-    if family.has_classes:
-        rare = y[order] == (y.mean() < 0.5)
+    if (classes := family.strata(y)) is not None:
+        rare = classes[order] == (classes.mean() < 0.5)
         order = order[np.argsort(~(rare & (rare.cumsum() <= most // 2)), kind="stable")]
     return np.sort(order[:most])

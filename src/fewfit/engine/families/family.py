@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fewfit.engine.metrics import Metrics
+from fewfit.engine.weighting import Weights, weighted
 
 Numbers = Any  # a number, or an array of them
 
@@ -51,36 +52,66 @@ class Family(ABC):
     @abstractmethod
     def row_deviances(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray: ...
 
-    def deviance(self, y: np.ndarray, eta: np.ndarray) -> float:
-        return float(self.row_deviances(y, eta).sum())
+    def deviance(self, y: np.ndarray, eta: np.ndarray, mass: Weights = None) -> float:
+        return float(weighted(self.row_deviances(y, eta), mass).sum())
+
+    @abstractmethod
+    def information(self, X: np.ndarray, eta: np.ndarray, mass: Weights) -> np.ndarray:
+        """X'WX."""
+
+    @abstractmethod
+    def fewest_rows(
+        self, X: np.ndarray, y: np.ndarray, mass: Weights, gram: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, Weights]:
+        """Rows with the same deviance at any coefficients. `gram` is X'X, if that is at hand."""
+
+    @abstractmethod
+    def least_deviance(self, null: float) -> float:
+        """Fits below this differ only by rounding."""
+
+    @abstractmethod
+    def unit(self, variance: Numbers) -> Numbers:
+        """The natural size of `eta`, for a target with this variance."""
+
+    @abstractmethod
+    def least_path_gain(self, explained: float) -> float:
+        """glmnet ends a path when the share of deviance explained gains less."""
+
+    @abstractmethod
+    def strata(self, y: np.ndarray) -> np.ndarray | None:
+        """The classes that samples and folds keep in proportion."""
+
+    @abstractmethod
+    def separates(self, y: np.ndarray, values: np.ndarray) -> bool:
+        """Whether no slope on these values is steep enough."""
 
     @abstractmethod
     def null_deviance(self, rows: Numbers, mean: Numbers, variance: Numbers) -> Numbers:
         """Of the intercept alone, from the target's moments."""
 
     @abstractmethod
-    def held_out_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+    def held_out_deviance(self, y: np.ndarray, eta: np.ndarray, mass: Weights) -> np.ndarray:
         """As glmnet cross-validates it, summed over the last axis. Overwrites `eta`."""
 
     @abstractmethod
-    def misfit(self, deviance: Numbers, rows: int) -> Numbers:
+    def misfit(self, deviance: Numbers, rows: float) -> Numbers:
         """Minus twice the log-likelihood, less `misfit_constant`: the scale of R's extractAIC."""
 
     @abstractmethod
-    def deviance_at(self, misfit: Numbers, rows: int) -> Numbers: ...
+    def deviance_at(self, misfit: Numbers, rows: float) -> Numbers: ...
 
     @abstractmethod
-    def misfit_constant(self, rows: int) -> float: ...
+    def misfit_constant(self, rows: float) -> float: ...
 
     @abstractmethod
     def dispersion(self, deviance: float, residual_df: float) -> float: ...
 
     @abstractmethod
-    def explained(self, deviance: float, null: float, rows: int, residual_df: int) -> Metrics:
+    def explained(self, deviance: float, null: float, rows: float, residual_df: float) -> Metrics:
         """R² and its relatives."""
 
     @abstractmethod
-    def wald_test(self, statistic: np.ndarray, residual_df: int) -> tuple[np.ndarray, float]:
+    def wald_test(self, statistic: np.ndarray, residual_df: float) -> tuple[np.ndarray, float]:
         """Two-sided p-values, and the quantile of a 95% interval."""
 
     def log_p_value(
@@ -98,7 +129,7 @@ class Family(ABC):
         """p, and its logarithm by the leading terms of the tail's continued fraction."""
 
     @abstractmethod
-    def measure(self, y: np.ndarray, predictions: np.ndarray) -> Metrics:
+    def measure(self, y: np.ndarray, predictions: np.ndarray, weights: Weights = None) -> Metrics:
         """Every metric."""
 
     @abstractmethod

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fewfit.engine.kernels.rows import weighted_gram as weighted_gram
     from fewfit.engine.kernels.rows import weighted_squares as weighted_squares
     from fewfit.engine.kernels.rows import working_values as working_values
+    from fewfit.engine.kernels.segments import best_segments as best_segments
     from fewfit.engine.kernels.tree import advance as advance
     from fewfit.engine.kernels.tree import eliminate as eliminate
 
@@ -28,6 +29,7 @@ _MODULE_OF = {
     "advance": "tree",
     "aligned": "algebra",
     "best_corner": "corners",
+    "best_segments": "segments",
     "close_paths": "geodesics",
     "dual_sums": "duality",
     "eliminate": "tree",

@@ -5,7 +5,7 @@ import numpy as np
 from fewfit.engine.kernels.algebra import assign, dot, invert
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.duality import SLACK
-from fewfit.engine.kernels.rows import BLOCK, block_buffer, combine
+from fewfit.engine.kernels.rows import BLOCK, block_buffer, block_of_ones, combine
 
 
 @kernel
@@ -45,7 +45,12 @@ def invert_checked(
 
 @helper
 def duality_gap(
-    X: np.ndarray, columns: np.ndarray, delta: np.ndarray, weight: np.ndarray, residual: np.ndarray
+    X: np.ndarray,
+    columns: np.ndarray,
+    delta: np.ndarray,
+    weight: np.ndarray,
+    residual: np.ndarray,
+    mass: np.ndarray,
 ) -> float:
     """A bound on how far a logistic fit's deviance is above its optimum, or infinity.
 
@@ -53,14 +58,15 @@ def duality_gap(
     score equations. If that moves each residual by a small share of itself, it is a feasible dual
     point, and the gap is about sum(move^2 / (mu (1 - mu))). It also rules out separation.
     """
-    buffer, gap, misses = block_buffer(), 0.0, 0
+    buffer, ones, gap, misses = block_buffer(), block_of_ones(), 0.0, 0
     for start in range(0, len(residual), BLOCK):
         d = buffer[: min(BLOCK, len(residual) - start)]
         combine(X, columns, delta, start, d)
         own_weight, own_residual = weight[start:], residual[start:]
+        own_mass = mass[start:] if len(mass) else ones
         for i in range(len(d)):
             move, wrong = own_weight[i] * d[i], abs(own_residual[i])
-            variance = wrong * (1.0 - wrong)
+            variance = wrong * (1.0 - wrong / own_mass[i])
             misses += not abs(move) <= SLACK * (variance + 1e-15 * wrong)
             gap += move * move / (variance + 1e-15 * wrong + 1e-300)
     return np.inf if misses else gap

@@ -13,7 +13,8 @@ The inequality log(1 + t) <= t (6 + t) / (6 + 4t), true for all t > -1, removes 
     2 KL <= sum(w d^2 [(1 - mu) k((1 - mu) d) + mu k(-mu d)]),  with k(t) = (3 + t) / (3 + 2t).
 
 All this is symmetric in the classes, so the code takes mu as the probability of the wrong class,
-which keeps its digits. Settled rows have mu = 0 and stay there.
+which keeps its digits. Settled rows have mu = 0 and stay there. A row's mass multiplies its part of
+every sum, and the residuals come without it.
 """
 
 import math
@@ -21,14 +22,14 @@ import math
 import numpy as np
 
 from fewfit.engine.kernels.compiler import helper, kernel
-from fewfit.engine.kernels.rows import BLOCK, combine
+from fewfit.engine.kernels.rows import BLOCK, block_of_ones, combine
 
 # A converged fit's residuals are within this share of exact ones, so a keeps that far from 0 and 1.
 SLACK = 0.01
 
 
 @helper
-def add_sums(d: np.ndarray, residual: np.ndarray, sums: np.ndarray) -> None:
+def add_sums(d: np.ndarray, residual: np.ndarray, mass: np.ndarray, sums: np.ndarray) -> None:
     """Accumulate the bound on 2 KL, W, W on rows out of range, and the longest step over range."""
     divergence = wald = outside = 0.0
     edge = SLACK - 1.0
@@ -36,7 +37,7 @@ def add_sums(d: np.ndarray, residual: np.ndarray, sums: np.ndarray) -> None:
         d[i] = -d[i] if residual[i] > 0.0 else d[i] if residual[i] < 0.0 else 0.0
         mu = abs(residual[i])
         rest = 1.0 - mu
-        square = mu * rest * d[i] * d[i]
+        square = mass[i] * mu * rest * d[i] * d[i]
         up, down = rest * d[i], -mu * d[i]
         outside += square + 1e-100 if (up < edge) | (down < edge) else 0.0
         up, down = up if up > -1.0 else -1.0, down if down > -1.0 else -1.0
@@ -60,6 +61,7 @@ def add_sums(d: np.ndarray, residual: np.ndarray, sums: np.ndarray) -> None:
 def dual_sums(
     X: np.ndarray,
     residual: np.ndarray,
+    mass: np.ndarray,
     columns: np.ndarray,
     sizes: np.ndarray,
     deltas: np.ndarray,
@@ -70,13 +72,14 @@ def dual_sums(
     sums = np.empty((len(sizes), 4))
     for lane in range(len(sizes)):
         sums[lane, 0], sums[lane, 1], sums[lane, 2], sums[lane, 3] = 0.0, 0.0, 0.0, 1.0
-    buffer = np.empty(BLOCK)
+    buffer, ones = np.empty(BLOCK), block_of_ones()
     for start in range(0, len(residual), BLOCK):
         d = buffer[: min(BLOCK, len(residual) - start)]
+        own_mass = mass[start:] if len(mass) else ones
         for lane in range(len(sizes)):
             if removal or sums[lane, 2] == 0.0:
                 combine(X, columns[lane, : sizes[lane]], deltas[lane], start, d)
-                add_sums(d, residual[start : start + BLOCK], sums[lane])
+                add_sums(d, residual[start : start + BLOCK], own_mass, sums[lane])
     for lane in range(len(sizes)):
         divergence, wald, outside = sums[lane, 0], sums[lane, 1], sums[lane, 2]
         if removal:

@@ -51,6 +51,7 @@ def maximise_likelihood(
     X: np.ndarray,
     y: np.ndarray,
     used: np.ndarray,
+    mass: np.ndarray,
     logistic: bool,
     columns: np.ndarray,
     sizes: np.ndarray,
@@ -79,7 +80,9 @@ def maximise_likelihood(
     padded = -(-rows // 8) * 8
     residuals, weights = aligned(lanes, padded), aligned(lanes, padded)
     buffer, spare = block_buffer(), block_buffer()
-    work = 0.0
+    work, lightest = 0.0, 1.0
+    for i in range(len(mass)):
+        lightest = min(lightest, mass[i])
     for lane in range(lanes):
         size = sizes[lane]
         passes[lane], refresh[lane], gains[lane] = 0, not warm, np.inf
@@ -107,7 +110,9 @@ def maximise_likelihood(
                     own, block = columns[lane, : sizes[lane]], residuals[lane, start:stop]
                     mask = used[lane % len(used), start:stop]
                     combine(X, own, trials[lane], start, eta)
-                    values[lane] += link(eta, y[start:stop], mask, logistic, block, spare)
+                    values[lane] += link(
+                        eta, y[start:stop], mask, mass[start:stop], logistic, block, spare
+                    )
                     add_dots(X, own, start, block, gradients[lane])
 
         for lane in range(lanes):
@@ -128,14 +133,14 @@ def maximise_likelihood(
                     step[j] = shrink * (trial[j] - beta[j])
                     trial[j] = beta[j] + step[j]
                 refresh[lane] = 1
-            elif logistic and values[lane] < SEPARATED_DEVIANCE:
+            elif logistic and values[lane] < SEPARATED_DEVIANCE * lightest:
                 assign(beta, trial)
                 deviances[lane], converged[lane] = 0.0, True
             else:
                 assign(beta, trial)
                 deviances[lane] = values[lane]
                 if refresh[lane]:
-                    working_values(X, y, mask, logistic, own, beta, residual, weight)
+                    working_values(X, y, mask, mass, logistic, own, beta, residual, weight)
                     weighted_gram(X, own, weight, exact)
                     inflations[lane] = invert_checked(X, own, mask, exact)
                     for j in range(size):
@@ -163,7 +168,8 @@ def maximise_likelihood(
                 elif stalled:
                     if sound:
                         behind = weight if refreshes[lane] else warm_weight
-                        converged[lane] = duality_gap(X, own, delta, behind, residual) < MOST_GAP
+                        gap = duality_gap(X, own, delta, behind, residual, mass)
+                        converged[lane] = gap < MOST_GAP
                         work += rows * (size + 10.0)
                     refusals[lane] += refresh[lane] * (1 if sound else MOST_REFUSALS)
                     done = done or refusals[lane] >= MOST_REFUSALS

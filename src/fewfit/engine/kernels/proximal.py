@@ -42,6 +42,7 @@ def solve_lanes(
     X: np.ndarray,
     y: np.ndarray,
     used: np.ndarray,
+    mass: np.ndarray,
     logistic: bool,
     starts: np.ndarray,
     l1: np.ndarray,
@@ -97,7 +98,13 @@ def solve_lanes(
                 combine(X, active[slot, : sizes[slot]], packed[slot], start, eta)
                 mask = used[live[slot], start:stop]
                 values[slot] += link(
-                    eta, y[start:stop], mask, logistic, residuals[slot, kept], weights[slot, kept]
+                    eta,
+                    y[start:stop],
+                    mask,
+                    mass[start:stop],
+                    logistic,
+                    residuals[slot, kept],
+                    weights[slot, kept],
                 )
             for first in range(0, width, COLUMNS_IN_CACHE):
                 some = every_column[first : first + COLUMNS_IN_CACHE]
@@ -121,7 +128,9 @@ def solve_lanes(
                 continue
             if (stale[lane] or (careful and logistic)) and not wide:
                 own = active[slot, : sizes[slot]]
-                working_values(X, y, used[lane], logistic, own, packed[slot], residual, weight)
+                working_values(
+                    X, y, used[lane], mass, logistic, own, packed[slot], residual, weight
+                )
                 weighted_gram(X, every_column, weight, hessians[lane])
             elif logistic and not wide:
                 for j in range(width):

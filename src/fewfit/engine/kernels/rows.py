@@ -24,6 +24,14 @@ def block_buffer() -> np.ndarray:
 
 
 @helper
+def block_of_ones() -> np.ndarray:
+    ones = block_buffer()
+    for i in range(BLOCK):
+        ones[i] = 1.0
+    return ones
+
+
+@helper
 def combine(
     X: np.ndarray, columns: np.ndarray, weights: np.ndarray, start: int, out: np.ndarray
 ) -> None:
@@ -46,17 +54,24 @@ def link(
     eta: np.ndarray,
     y: np.ndarray,
     used: np.ndarray,
+    mass: np.ndarray,
     logistic: bool,
     residual: np.ndarray,
     weight: np.ndarray,
 ) -> float:
-    """Fill one block's residuals y - mu and weights, zero on unused rows; return its deviance."""
+    """Fill one block's residuals y - mu and weights, zero on unused rows; return its deviance.
+
+    All three are multiplied by the rows' `mass`, unless that is empty.
+    """
     total = 0.0
     if not logistic:
         for i in range(len(eta)):
             weight[i] = used[i]
-            residual[i] = used[i] * (y[i] - eta[i])
-            total += residual[i] * residual[i]
+        for i in range(len(mass)):
+            weight[i] *= mass[i]
+        for i in range(len(eta)):
+            residual[i] = weight[i] * (y[i] - eta[i])
+            total += residual[i] * (y[i] - eta[i])
         return total
     product = 1.0
     for i in range(len(eta)):
@@ -77,7 +92,21 @@ def link(
         # The loss is log(1 + odds) + max(-margin, 0); one logarithm serves the whole block.
         product *= 1.0 + odds
         total += 0.0 if margin > 0.0 else -margin * used[i]
-    return 2.0 * (total + math.log(product))
+    if len(mass) == 0:
+        return 2.0 * (total + math.log(product))
+
+    total = 0.0
+    for i in range(len(eta)):
+        # log(1 + odds) is 2 atanh(z), and z is at most 1/3.
+        smaller = min(abs(residual[i]), 1.0 - abs(residual[i]))
+        z, series = smaller / (2.0 - smaller), 0.0
+        for power in range(31, 0, -2):
+            series = series * (z * z) + 1.0 / power
+        margin = (2.0 * y[i] - 1.0) * eta[i]
+        total += mass[i] * (2.0 * z * series + (0.0 if margin > 0.0 else -margin * used[i]))
+        residual[i] *= mass[i]
+        weight[i] *= mass[i]
+    return 2.0 * total
 
 
 @helper
@@ -170,6 +199,7 @@ def working_values(
     X: np.ndarray,
     y: np.ndarray,
     used: np.ndarray,
+    mass: np.ndarray,
     logistic: bool,
     columns: np.ndarray,
     beta: np.ndarray,
@@ -182,9 +212,8 @@ def working_values(
         stop = min(start + BLOCK, len(y))
         eta = buffer[: stop - start]
         combine(X, columns, beta, start, eta)
-        link(
-            eta, y[start:stop], used[start:stop], logistic, residual[start:stop], weight[start:stop]
-        )
+        rows = slice(start, stop)
+        link(eta, y[rows], used[rows], mass[rows], logistic, residual[rows], weight[rows])
 
 
 @kernel

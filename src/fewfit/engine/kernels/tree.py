@@ -113,6 +113,7 @@ def eliminate(
 @kernel
 def advance(
     X: np.ndarray,
+    mass: np.ndarray,
     logistic: bool,
     columns: np.ndarray,
     starts: np.ndarray,
@@ -210,7 +211,7 @@ def advance(
             for j in range(width):
                 delta[0, j] = beta[j] - betas[anchor, j]
                 leap = max(leap, abs(delta[0, j]))
-            dual_sums(X, residuals[anchor], lane, lane_size, delta, logistic, change)
+            dual_sums(X, residuals[anchor], mass, lane, lane_size, delta, logistic, change)
             work += X.shape[1] * (width + 20.0)
             lower = max(lower, base + change[0])
             if lower > roof:

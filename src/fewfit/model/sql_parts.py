@@ -1,0 +1,206 @@
+"""The pieces of an exported query: arithmetic, and the table's columns as a model reads them.
+
+Everything is a sqlglot tree. No name or level is ever pasted into SQL text.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+from sqlglot import exp
+
+from fewfit.data.columns import code_value
+from fewfit.data.dataset import Schema, codes_for
+from fewfit.design.terms import Levels, Line
+from fewfit.labels import TRUTHS, folded, is_code, label_text, label_value, match_labels
+
+Sql = exp.Expr
+# PostgreSQL cuts names at 63 bytes, and SQLite refuses expressions more than 1,000 deep.
+LONGEST_ALIAS = 50
+LONGEST_CHAIN = 100
+SOURCE = "t"
+
+
+def number(value: float) -> Sql:
+    return exp.Literal.number(
+        int(value) if float(value).is_integer() and abs(value) < 1e9 else repr(float(value))
+    )
+
+
+def text(value: str) -> Sql:
+    return exp.Literal.string(value)
+
+
+def double(value: Sql) -> Sql:
+    return exp.Cast(this=value, to=exp.DataType.build("double"))
+
+
+def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql) -> Sql:
+    ifs = [exp.If(this=when, true=then) for when, then in branches]
+    return exp.Case(ifs=ifs, default=otherwise) if ifs else otherwise
+
+
+def minus(value: Sql, amount: float) -> Sql:
+    return total([(1, value), (-amount, None)])
+
+
+def product(first: Sql, second: Sql) -> Sql:
+    return exp.Mul(this=_enclosed(first), expression=_enclosed(second))
+
+
+def _enclosed(value: Sql) -> Sql:
+    return exp.Paren(this=value) if isinstance(value, exp.Add | exp.Sub) else value
+
+
+def chained(kind: type[exp.Binary], parts: list[Sql]) -> Sql:
+    if len(parts) > LONGEST_CHAIN:
+        starts = range(0, len(parts), LONGEST_CHAIN)
+        parts = [
+            exp.Paren(this=chained(kind, parts[start : start + LONGEST_CHAIN])) for start in starts
+        ]
+    return reduce(lambda left, right: kind(this=left, expression=right), parts)
+
+
+def total(parts: Iterable[tuple[float, Sql | None]]) -> Sql:
+    """A sum of multiples of expressions. None stands for 1."""
+    found: Sql | None = None
+    for factor, part in (each for each in parts if each[0]):
+        size = factor if found is None else abs(factor)
+        piece = (
+            number(size)
+            if part is None
+            else _enclosed(part)
+            if size == 1
+            else product(number(size), part)
+        )
+        found = (
+            piece
+            if found is None
+            else (exp.Add if factor > 0 else exp.Sub)(this=found, expression=piece)
+        )
+    return number(0) if found is None else found.unnest()
+
+
+def at_least(value: Sql, low: float) -> Sql:
+    """Of a value that is not NULL."""
+    return exp.Greatest(this=value, expressions=[number(low)], ignore_nulls=False)
+
+
+def at_most(value: Sql, high: float) -> Sql:
+    return exp.Least(this=value, expressions=[number(high)], ignore_nulls=False)
+
+
+def is_null(value: Sql) -> Sql:
+    return exp.Is(this=value, expression=exp.Null())
+
+
+class Names:
+    """Aliases that no database takes for one another."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def new(self, wanted: str) -> str:
+        name = stem = wanted.encode()[:LONGEST_ALIAS].decode(errors="ignore")
+        count = 1
+        while folded(name) in self._taken:
+            name = f"{stem} {(count := count + 1)}"
+        self._taken.add(folded(name))
+        return name
+
+
+class Inputs:
+    """The first step of the query. Each column is cleaned once, when first wanted."""
+
+    def __init__(self, schema: Schema, loosely_typed: bool) -> None:
+        self._schema, self._loosely_typed = schema, loosely_typed
+        self._names, self._aliases = Names(), dict[Sql, str]()
+
+    @property
+    def columns(self) -> list[Sql]:
+        return [exp.alias_(value, alias, quoted=True) for value, alias in self._aliases.items()]
+
+    def named(self, wanted: str, value: Sql) -> Sql:
+        if value not in self._aliases:
+            self._aliases[value] = self._names.new(wanted)
+        return exp.column(self._aliases[value], quoted=True)
+
+    @staticmethod
+    def source(name: str) -> Sql:
+        # Unless it is qualified, SQLite takes the name of an absent column for a string.
+        return exp.column(name, SOURCE, quoted=True)
+
+    def _amount(self, name: str) -> Sql:
+        value = double(self.source(name))
+        if self._loosely_typed:  # SQLite keeps '' or 'NA' in a column of numbers, and casts it to 0
+            value = exp.Case(
+                ifs=[
+                    exp.If(
+                        this=exp.Glob(this=self.source(name), expression=text("*[0-9]*")),
+                        true=value,
+                    )
+                ]
+            )
+        for code in map(code_value, codes_for(self._schema.missing, name)):
+            value = value if np.isnan(code) else exp.Nullif(this=value, expression=number(code))
+        return value
+
+    def raw(self, line: Line) -> Sql:
+        return self.named(line.name, self._amount(line.name))
+
+    def value(self, line: Line) -> Sql:
+        """As the line models it, and NULL for a gap."""
+        if not line.log:
+            return self.raw(line)
+        logged = case(
+            [(self._amount(line.name) <= number(0), number(line.low))],
+            exp.Ln(this=self._amount(line.name)),
+        )
+        return self.named(f"log({line.name})", logged)
+
+    def filled(self, line: Line) -> Sql:
+        return exp.Coalesce(this=self.value(line), expressions=[number(line.fill)])
+
+    def among(self, side: Levels, places: Sequence[int]) -> Sql:
+        """Whether a category has one of its levels at these places."""
+        known, codes = side.levels + side.pooled, codes_for(self._schema.missing, side.name)
+        caseless = len({folded(level) for level in known}) == len(known) and not any(
+            folded(code) == folded(level) and code != level for code in codes for level in known
+        )
+        label: Sql = exp.Trim(
+            this=exp.Cast(this=self.source(side.name), to=exp.DataType.build("text"))
+        )
+        label = exp.Coalesce(
+            this=exp.Lower(this=label) if caseless else label, expressions=[text("")]
+        )
+        spellings = [each for place in places for each in self._spellings(side, place)]
+        # Databases differ on the case of other alphabets, so each is asked for its own.
+        literals = [
+            text(each)
+            if not caseless
+            else text(each.lower())
+            if each.lower().isascii() or each.upper() == each.lower()
+            else exp.Lower(this=text(each))
+            for each in spellings
+        ]
+        return exp.In(this=self.named(side.name, label), expressions=list(dict.fromkeys(literals)))
+
+    def _spellings(self, side: Levels, place: int) -> list[str]:
+        """A level, and the other ways that a database may write it."""
+        known, codes = side.levels + side.pooled, codes_for(self._schema.missing, side.name)
+        own = known[place : None if place == len(side.levels) - 1 else place + 1]
+        labels = self._schema.value_labels.get(side.name, {})
+        found = [*own, *(code for code in labels if labels[code] in own), *codes * ("" in own)]
+        for label in list(found):
+            if (value := label_value(label)) is not None:
+                others = [label_text(value), *[repr(value)] * (folded(label) not in TRUTHS)]
+                if label in codes:
+                    others = [each for each in others if is_code(each, codes)]
+                elif label in known:
+                    others = [
+                        each
+                        for each in others
+                        if match_labels([each], known) == [known.index(label)]
+                    ]
+                found += others
+        return found

@@ -1,0 +1,1 @@
+"""Checking a saved model against a later table."""

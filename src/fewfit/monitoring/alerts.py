@@ -1,0 +1,77 @@
+"""The verdict. A change counts only if it is both large enough to matter and beyond chance."""
+
+import math
+from collections.abc import Iterator
+
+from fewfit.model.fitted import Model
+from fewfit.monitoring.validation import Alert, Level, Outcomes, Stability, Variable
+from fewfit.report.text import percent
+from fewfit.study.summary import Figures
+
+# The sizes from which to watch, and to act.
+PSI = (0.1, 0.25)
+AUC_FALL = (0.03, 0.07)
+RELATIVE = (0.1, 0.25)
+# A batch has dozens of checks, so each one is strict.
+CHANCE = 0.001
+STANDARD_ERRORS = 2.8
+
+HEADLINES = {
+    "stable": "Stable: nothing has changed by enough to matter, beyond chance.",
+    "watch": "Watch: something has changed. The model can stay in use while you find out why.",
+    "act": "Act: do not rely on this model for these rows until you have looked into the findings.",
+}
+
+
+def _alert(
+    size: float, limits: tuple[float, float], beyond_chance: bool, text: str
+) -> Iterator[Alert]:
+    if beyond_chance and size >= limits[0]:
+        level: Level = "act" if size >= limits[1] else "watch"
+        yield Alert(level=level, text=text)
+
+
+def _shift(what: str, found: Stability, limits: tuple[float, float]) -> Iterator[Alert]:
+    if found.psi is not None and found.p is not None:
+        most = max(found.bins, key=lambda own: abs(own.now - own.development))
+        text = (
+            f"{what} has shifted (PSI {found.psi:.2f}). The bin '{most.label}' holds {most.now:.0%} of the "
+            f"rows, against {most.development:.0%} in development."
+        )
+        yield from _alert(found.psi, limits, found.p < CHANCE, text)
+
+
+def about_inputs(score: Stability, variables: dict[str, Variable], rows: int) -> Iterator[Alert]:
+    yield from _shift("The score", score, PSI)
+    for name, own in variables.items():
+        yield from _shift(f"'{name}'", own, PSI)
+        text = (
+            f"'{name}' is far out of range in {own.far_out:.0%} of the rows. Has its unit changed?"
+        )
+        yield from _alert(own.far_out, RELATIVE, own.far_out * rows >= 5, text)
+
+
+def about_outcomes(model: Model, found: Outcomes, before: Figures) -> Iterator[Alert]:
+    """Development's figures are uncertain too, as a sample of its size would be."""
+    now, profile = found.metrics, model.profile
+    growth = math.sqrt(1 + found.rows / profile.effective_rows) if profile else 1
+
+    def clear(change: float, key: str) -> bool:
+        return bool(change > STANDARD_ERRORS * found.errors[key] * growth)
+
+    actual, expected = now["actual"], now["expected"]
+    if "auc" in now:
+        gap = abs(actual - expected) / max(min(expected, 1 - expected), 1e-300)
+        text = f"{percent(actual)} are '{model.target.positive}', against {percent(expected)} expected."
+        fall = before.get("auc", math.nan) - now["auc"]
+        ranks = f"Rows are ranked less well: the AUC is {now['auc']:.3f}, against {before.get('auc', 0):.3f}."
+        yield from _alert(fall, AUC_FALL, clear(fall, "auc"), ranks)
+    else:
+        gap = abs(actual - expected) / max(before.get("rmse", now["rmse"]), 1e-300)
+        text = f"The outcomes average {actual:,.5g}, where the model expects {expected:,.5g}."
+        rise = now["rmse"] - before.get("rmse", math.nan)
+        errs = f"Errors have grown: the RMSE is {now['rmse']:,.4g}, against {before.get('rmse', 0):,.4g}."
+        yield from _alert(
+            rise / max(before.get("rmse", 1), 1e-300), RELATIVE, clear(rise, "rmse"), errs
+        )
+    yield from _alert(gap, RELATIVE, clear(abs(actual - expected), "actual"), text)

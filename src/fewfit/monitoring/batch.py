@@ -1,0 +1,104 @@
+"""Validating a model on one table."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit.data.weights import read_weights
+from fewfit.engine.metrics import Scored
+from fewfit.engine.weighting import weights_at
+from fewfit.errors import FewfitError
+from fewfit.labels import find_columns, match_columns
+from fewfit.model.feeds import feed_faults
+from fewfit.model.fitted import Model
+from fewfit.model.scoring import as_frame, read_rows
+from fewfit.monitoring import alerts, inputs
+from fewfit.monitoring.outcomes import assess_outcomes, read_outcomes, with_gini
+from fewfit.monitoring.validation import FORMAT_VERSION, LEVELS, Alert, Validation
+from fewfit.notices import notes_in
+
+# The metrics of development that do not depend on a cutoff.
+SHARED = ("auc", "ks", "log_loss", "brier", "rmse", "mae", "r2")
+# With fewer rows, a shift that matters can hide in the noise.
+FEW_ROWS = 200
+
+
+def validate(
+    model: Model, frame: pd.DataFrame, *, target: str | None = None, weights: str | None = None
+) -> Validation:
+    """Compare a new table with the model's development rows and, if it has the target, with its outcomes.
+
+    `target` names the outcomes if their column has another name, and `weights` any sampling weights.
+    """
+    frame = as_frame(frame)
+    if not len(frame):
+        raise FewfitError("The table has no rows.")
+    batch, notices = read_rows(model, frame)
+    if weights:
+        mass = read_weights(frame, weights, "--weights", batch.row_numbers)
+        frame, batch = (
+            frame[mass > 0],
+            replace(batch, weights=mass / mass.max()).on_rows(mass.nonzero()[0]),
+        )
+    notes = [
+        *frame.attrs.get("notes", []),
+        *notes_in([*notices, *model.encoding.notices_on(batch)]),
+    ]
+    predictions, profile = model.predict_rows(batch), model.profile
+    score = (
+        inputs.of_numbers(predictions, profile.score, profile.effective_rows, batch)
+        if profile
+        else inputs.UNKNOWN
+    )
+    variables = {
+        name: inputs.of_variable(model, side, batch) for name, side in model.encoding.sides.items()
+    }
+    found = [
+        Alert(level="act", text=f"{fault} The feed looks broken.")
+        for fault in feed_faults(model, batch)
+    ]
+    found += alerts.about_inputs(score, variables, len(batch))
+
+    known = (profile.resampled or profile.in_sample) if profile else {}
+    before = with_gini(
+        {key: value for key, value in known.items() if value is not None and key in SHARED}
+    )
+    names = (
+        find_columns([target], frame.columns, "--target")
+        if target
+        else match_columns([model.target.name], frame.columns).values()
+    )
+    y = next((read_outcomes(model, frame, name, batch.row_numbers) for name in names), np.empty(0))
+    outcomes = None
+    if len(ended := (~np.isnan(y)).nonzero()[0]):
+        outcomes = assess_outcomes(
+            model, Scored(y[ended], predictions[ended], weights_at(batch.population, ended)), before
+        )
+        found += alerts.about_outcomes(model, outcomes, before)
+
+    verdict = max((each.level for each in found), key=LEVELS.index, default="stable")
+    limits = _limits(model, len(batch), y[ended])
+    return Validation(
+        format_version=FORMAT_VERSION, method=model.method, target=model.target, rows=len(batch),
+        verdict=verdict, headline=" ".join([alerts.HEADLINES[verdict], *limits]),
+        alerts=sorted(found, key=lambda each: -LEVELS.index(each.level)),
+        score=score, variables=variables, outcomes=outcomes, development=before,
+        development_basis=profile and ("out of fold" if profile.resampled else "in sample"), notes=notes,
+    )  # fmt: skip
+
+
+def _limits(model: Model, rows: int, y: np.ndarray) -> list[str]:
+    """What the verdict could not take into account."""
+    one_class = len(y) and "decision" in model.outputs and y.min() == y.max()
+    limits = {
+        f"The table has no outcomes ('{model.target.name}'), so only its inputs were checked.": not len(
+            y
+        ),
+        f"{rows - len(y):,} of the {rows:,} rows have no outcome yet.": 0 < len(y) < rows,
+        "All its outcomes are of one class, so it has no AUC.": one_class,
+        f"With only {rows:,} row(s), just a very large change would show.": rows < FEW_ROWS,
+        "This model's file holds no figures from development, and no distribution of its score or its "
+        "numbers. Rerun its study to compare those.": model.profile is None,
+    }
+    return [text for text, holds in limits.items() if holds]

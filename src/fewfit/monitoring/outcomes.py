@@ -1,0 +1,112 @@
+"""How a model's predictions for a new table compare with what happened."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from fewfit.assess.calibration import calibration_slope
+from fewfit.assess.roc import auc_error
+from fewfit.data.columns import as_levels, as_numbers
+from fewfit.data.dataset import Schema, codes_for, spread_rows
+from fewfit.design.terms.steps import bin_of
+from fewfit.engine.metrics import Metrics, Scored, classify
+from fewfit.engine.weighting import effective_rows, mean_of, variance_of, weighted, weights_at
+from fewfit.errors import FewfitError, listing, shortened
+from fewfit.labels import match_labels
+from fewfit.model.fitted import Model
+from fewfit.model.profile import FEWEST_IN_BIN, MOST_ROWS, Distribution
+from fewfit.monitoring.inputs import range_labels
+from fewfit.monitoring.validation import Band, Outcomes
+from fewfit.reading.cells import MISSING_MARKS
+
+
+def read_outcomes(
+    model: Model, frame: pd.DataFrame, name: str, row_numbers: np.ndarray
+) -> np.ndarray:
+    """NaN where the outcome is not known yet."""
+    target, codes = model.target, codes_for(model.schema.missing, model.target.name)
+    if target.positive is None or target.negative is None:
+        schema = Schema([name], missing=codes, decimal=model.schema.decimal)
+        return as_numbers(frame, {name: name}, schema, row_numbers)[0][0]
+    classes = [target.negative, target.positive]
+    places, labels, _ = as_levels(
+        frame[name], [*codes, *set(MISSING_MARKS) - {each.lower() for each in classes}]
+    )
+    found = np.array(match_labels(labels, classes), float)
+    if strange := [
+        shortened(label) for label, place in zip(labels, found, strict=True) if label and place < 0
+    ]:
+        raise FewfitError(
+            f"'{name}' holds {listing(map(repr, strange))}, but the model's classes are "
+            f"'{target.positive}' and '{target.negative}'. Recode those cells, or empty them."
+        )
+    return np.where(found < 0, np.nan, found)[places]
+
+
+def _bands(model: Model, rows: Scored, variances: np.ndarray) -> list[Band]:
+    """Development's deciles of the score or, failing those, the table's own. Thin ones join a neighbour."""
+    y, p, weights = rows
+    edges = (model.profile.score if model.profile else Distribution.of_numbers(p)).edges
+    counts, kept, held = (
+        np.bincount(bin_of(p, edges), minlength=len(edges) + 1).cumsum(),
+        list[float](),
+        0,
+    )
+    for edge, below in zip(edges, counts, strict=False):
+        if min(below - held, len(p) - below) >= FEWEST_IN_BIN:
+            kept, held = [*kept, edge], below
+    bins, mass = bin_of(p, kept), weighted(np.ones(len(p)), weights)
+    sizes, totals = np.bincount(bins), np.bincount(bins, mass)
+    expected, actual = (np.bincount(bins, own * mass) / totals for own in (p, y))
+    margins = 1.96 * np.sqrt(np.bincount(bins, variances * mass**2)) / totals
+    low, high = (0, 1) if "decision" in model.outputs else (-np.inf, np.inf)
+    return [
+        Band(
+            label=label,
+            rows=count,
+            expected=mean,
+            actual=seen,
+            low=max(mean - margin, low),
+            high=min(mean + margin, high),
+        )
+        for label, count, mean, seen, margin in zip(
+            range_labels(kept), sizes.tolist(), expected, actual, margins, strict=True
+        )
+    ]
+
+
+def with_gini(metrics: Metrics) -> Metrics:
+    return metrics | ({"gini": 2 * metrics["auc"] - 1} if "auc" in metrics else {})
+
+
+def assess_outcomes(model: Model, rows: Scored, before: Metrics) -> Outcomes:
+    y, p, weights = rows
+    family, count = model.family, effective_rows(y, weights)
+    metrics = with_gini(family.measure(*rows)) | {
+        "expected": mean_of(p, weights),
+        "actual": mean_of(y, weights),
+    }
+    # More rows would not move a slope's second decimal.
+    some = spread_rows(len(y), 2 * MOST_ROWS)
+    metrics["calibration_slope"] = calibration_slope(
+        y[some], p[some], weights_at(weights, some), family
+    )
+    if "auc" in metrics:
+        metrics |= classify(*rows, model.cutoff) | {
+            "share_called": mean_of(p >= model.cutoff, weights)
+        }
+        variances = p * (1 - p)
+        counts = (effective_rows(y[y == each], weights_at(weights, y == each)) for each in (1, 0))
+        errors = {"auc": auc_error(metrics["auc"], *counts)}
+    else:
+        # A few rows can make their own spread look far too small.
+        rmse = max(metrics["rmse"], before.get("rmse", 0), 1e-150)
+        variances, squares = np.full(len(y), rmse**2), variance_of((y - p) ** 2, weights)
+        errors = {"rmse": math.sqrt(max(squares, 2 * rmse**4) / count) / (2 * rmse)}
+    errors["actual"] = math.sqrt(
+        mean_of(weighted(variances, weights), weights) / weighted(np.ones(len(y)), weights).sum()
+    )
+    return Outcomes(
+        rows=len(y), metrics=metrics, errors=errors, bands=_bands(model, rows, variances)
+    )
