@@ -1,10 +1,12 @@
 """The manual says what the code does."""
 
+import json
 import re
 import shutil
 from pathlib import Path
 
-from processes import LOAN, run, summary
+import pandas as pd
+from processes import LOAN, finished, logged, run, summary
 from support import ROOT
 
 from fewfit.methods import DEFAULT_METHODS
@@ -34,6 +36,25 @@ def test_the_tutorials_python_runs(here):
         exec(block, names)
     assert "checking" in names["chosen"].terms
     assert Path("credit/report.html").exists()
+
+
+def test_the_credit_page_runs_from_top_to_bottom(here):
+    shutil.copytree(ROOT / "data", "data")
+    page, names = (ROOT / "docs/credit.md").read_text(encoding="utf-8"), {}
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", page, re.S):
+        exec(block, names) if language == "python" else run("bash", "-e", "-c", block)
+    scores = pd.read_csv("scores.csv")
+    assert [row[2:4] for row in names["rows"]] == list(
+        zip(scores["decision"], scores["points"], strict=True)
+    )
+    assert 0.5 < (scores["decision"] == "good").mean() < 0.7
+    assert pd.read_csv("credit/tables/final/card.csv")["variable"].nunique() == len(
+        names["model"].terms
+    )
+    found = json.loads(Path("january/validation.json").read_text(encoding="utf-8"))
+    assert found["verdict"] == "stable" and found["metrics"]["auc"] > 0.7
+    assert logged() == finished("scorecard", "validate next_month.csv")
+    assert len(list(Path("mlartifacts").glob("*/artifacts/final/MLmodel"))) == 1
 
 
 def test_the_recipe_adds_a_method_with_one_file(here):

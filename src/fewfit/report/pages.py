@@ -33,7 +33,7 @@ def study_page(summary: Summary, tables: dict[str, Table]) -> str:
     for key, table in tables.items():
         name, _, part = key.partition("/")
         if part:
-            own[name][part] = table
+            own.setdefault(name, {})[part] = table
     config = "\n".join(
         f"{key}: {_abridged(json.dumps(value, ensure_ascii=False))}"
         for key, value in (summary.config | summary.config["methods"]).items()

@@ -58,10 +58,10 @@ def rounded(value: float | None, digits: int = 3) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Whole percentages, but for two digits of a small share or of its complement."""
+    """Whole percentages, but two digits of a small share, and never 100% for less."""
     if share is None or share != share:
         return "–"
-    rest = min(abs(share), abs(1 - share))
+    rest = min(abs(share), 10 * abs(1 - share))
     return f"{share:.{min(max(-1 - math.floor(math.log10(rest)), 0), 3) if rest else 0}%}"
 
 
@@ -123,4 +123,8 @@ def closing_summary(summary: Evaluation, comparison: Table) -> str:
     ]
     if rule := summary.cutoff:
         lines.append(f"Cutoff: {number(summary.chosen.cutoff)} ({rule.rule}, {rule.basis})")
+    if final := summary.final:
+        lines.append(
+            f"Refitted on all {final.rows:,} rows, as models/final.json: {listing(final.terms, 40) or 'no variable'}"
+        )
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary.warnings)]) + "\n"

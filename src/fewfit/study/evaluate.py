@@ -61,7 +61,7 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
 
     of_chosen = [replace(each, text=f"{chosen}: {each.text}") for each in methods[chosen].notices]
     models = _profiled(evidence, methods, predictions)
-    final, about_final, doubts = refit_on_all_rows(evidence, models[chosen])
+    final = refit_on_all_rows(evidence, models[chosen])
     summary = Evaluation(
         recommended=chosen,
         recommendation=wording.recommendation(
@@ -82,11 +82,11 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
             *variables.possible_leaks(train),
             *split.notices,
             *(n for n in of_chosen if n.warns),
-            *doubts,
+            *final.warnings,
         ],
-        final=about_final,
+        final=final.summary,
     )
-    return Assessment(summary, tables, models, final), predictions
+    return Assessment(summary, tables | final.tables, models, final.model), predictions
 
 
 def _describe(

@@ -125,6 +125,7 @@ class Final(Noticed):
     rows: int
     terms: list[str]
     cutoff: float | None
+    details: dict[str, Any]
 
 
 class Evaluation(Noticed):

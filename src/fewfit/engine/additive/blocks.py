@@ -9,7 +9,7 @@ import numpy as np
 from fewfit.engine import kernels
 from fewfit.engine.additive.axes import SEARCHED, Axis, Basis, Kind
 
-PRODUCTS = {Kind.COARSE: 9, Kind.FINE: 24}
+PRODUCTS = {Kind.COARSE: 9, Kind.FINE: 64}
 FEWEST_ROWS = 8
 CORNERS_TRIED = 8
 # A cut must gain this much on the residuals alone to be worth a closer look.
