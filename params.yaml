@@ -159,8 +159,8 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     min_bin_share: 0.02       # The least share of the training rows in a bin. It also needs 10 rows.
     max_turns: 1              # How often a variable's points may turn from rising to falling, or back.
     base_score: 600           # The points of a row with the base odds.
-    base_odds: 50             # Those odds, to 1, on the class that points favour.
-    points_to_double: 20      # The points that double the odds.
+    base_odds: 50.0           # Those odds, to 1, on the class that points favour.
+    points_to_double: 20.0    # The points that double the odds.
     favours: commoner         # The class that more points make likelier: commoner, positive or negative.
 
 compute:

@@ -99,7 +99,7 @@ def predict(
 @click.option(
     "--table", required=True, metavar="NAME", help="The table to score, such as risk.loans."
 )
-@click.option("--out", type=FILE, help="The file to write. Unset: print the query.")
+@click.option("--out", type=FILE, help="The .sql file to write. Unset: print the query.")
 @keep_option
 @click.option(
     "--identifiers/--no-identifiers",
@@ -115,15 +115,16 @@ def export(
     identifiers: bool,
 ) -> None:
     """Write MODEL as one SELECT that gives the columns of `fewfit predict`."""
-    from fewfit.files import spare_inputs, write_text
+    from fewfit.files import write_text
     from fewfit.model.storage import load_model
 
+    if out and out.suffix.lower() != ".sql":
+        raise FewfitError(f"--out: {out} must end in .sql.")
     fitted = load_model(model)
     query = fitted.to_sql(table, dialect, keep, identifiers)
     if out is None:
         click.echo(query, nl=False)
         return
-    spare_inputs(out, [model])
     write_text(out, query)
     click.echo(f"Wrote {out}: {fitted.target}.")
     if not (keep or (identifiers and fitted.schema.identifiers)):
@@ -153,11 +154,14 @@ def export(
     metavar="NAME",
     help="The outcomes, if their column has another name than in training.",
 )
-@click.option("--weights", metavar="NAME", help="A column of sampling weights.")
+@click.option(
+    "--counts", metavar="NAME", help="A column of counts, if training had another or none."
+)
+@click.option("--weights", metavar="NAME", help="The same, for sampling weights.")
 @reading_options
 def validate(
     model: Path, table: Path, settings: tuple[str, ...], out: Path, fail_on: str | None,
-    target: str | None, weights: str | None, **reading: Any,
+    target: str | None, counts: str | None, weights: str | None, **reading: Any,
 ) -> None:  # fmt: skip
     """Check whether MODEL still holds on the rows of TABLE, with or without their outcomes."""
     from fewfit.files import file_digest
@@ -177,7 +181,11 @@ def validate(
     outputs.check_folder(out)
     fitted = load_model(model)
     found = batch.validate(
-        fitted, read_cells(table, needs=fitted.variables, **reading), target=target, weights=weights
+        fitted,
+        read_cells(table, needs=fitted.variables, **reading),
+        target=target,
+        counts=counts,
+        weights=weights,
     )
     sources = {
         "model": str(model),
@@ -187,7 +195,11 @@ def validate(
     }
     outputs.write_validation(found, sources, out)
     click.echo("\n".join([*found.notes, str(found), f"Page: {out / outputs.PAGE}"]))
-    if tracking.enabled:
+    if tracking.enabled and found.tells_of_single_rows and not tracking.row_level:
+        click.echo(
+            "MLflow: not logged, since so few rows could be told apart. tracking.row_level=true logs them."
+        )
+    elif tracking.enabled:
         click.echo(
             track_once(
                 tracking.experiment,

@@ -1,5 +1,6 @@
 """scikit-learn estimators over `select`. They take arrays, or DataFrames with text and gaps."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -21,6 +22,9 @@ from fewfit.api import select_from
 from fewfit.data.dataset import Target
 from fewfit.data.observations import Observations
 from fewfit.labels import label_text
+
+# Whole weights that average more may well be a survey's.
+USUAL_COUNT = 10
 
 
 class _Selecting(BaseEstimator):
@@ -83,6 +87,12 @@ class _Selecting(BaseEstimator):
         if weights.shape != rows.y.shape or not weights.any():
             raise ValueError("sample_weight needs one weight per row, and they cannot all be zero.")
         whole = not (weights % 1).any()
+        if whole and self.weighting == "auto" and weights.mean() > USUAL_COUNT:
+            text = (
+                f"sample_weight is taken as counts of {weights.sum():,.0f} rows. Set "
+                f'weighting="counts" or "sampling".'
+            )
+            warnings.warn(text, stacklevel=4)
         if self.weighting not in ("auto", "sampling", *["counts"] * whole):
             raise ValueError("weighting must be auto, sampling or, for whole numbers, counts.")
         return (
@@ -106,6 +116,8 @@ class _Selecting(BaseEstimator):
         outcomes = (y if classes is None else y == classes[1]).astype(float)
         options = {"categorical": self.categorical, "force": self.force, **(self.options or {})}
         options |= {"criterion": self.criterion} if self.criterion else {}
+        if options.get("counts") or options.get("weights"):
+            raise ValueError("Pass counts or weights to fit, as sample_weight.")
         if not hasattr(self, "feature_names_in_"):
             options.setdefault("numeric", list(frame.select_dtypes("number")))
         rows = Observations(frame, target, outcomes, np.arange(1, len(y) + 1), [])

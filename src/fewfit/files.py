@@ -13,8 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.errors import FewfitError
-
 # In a page, these enclose what shows single rows. Users' text is escaped, so it cannot hold them.
 ROWS_BEGIN, ROWS_END = "<!--rows-->", "<!--/rows {}-->"
 
@@ -29,13 +27,6 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def spare_inputs(out: Path, inputs: list[Path]) -> None:
-    if any(out.exists() and each.exists() and out.samefile(each) for each in inputs):
-        raise FewfitError(
-            f"--out: {out} is an input, and would be overwritten. Choose another name."
-        )
 
 
 def write_text(path: Path, text: str) -> None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from fewfit.errors import FewfitError, listing, suggestion
 
@@ -155,6 +156,15 @@ def find_columns(wanted: Iterable[str], names: Iterable[str], setting: str) -> l
             + suggestion(absent[0], names)
         )
     return [found[name] for name in wanted]
+
+
+def range_labels(edges: Sequence[float], digits: int = 15) -> list[str]:
+    """For the bins around some edges, each of which holds its lower one. Edges that differ look different."""
+    while digits < 17 and len({f"{edge:.{digits}g}" for edge in edges}) < len(edges):
+        digits += 1
+    texts = [f"{float(f'{edge:.{digits}g}'):,.15g}" for edge in edges]
+    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    return [f"under {texts[0]}", *between, f"{texts[-1]} or more"] if texts else ["any value"]
 
 
 def distinct_names(names: Sequence[str], first: Iterable[str] = ()) -> list[str]:

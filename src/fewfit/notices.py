@@ -28,15 +28,22 @@ class Code(StrEnum):
     SIZE_CAP = auto()
     DIRECTION = auto()
     NO_REFIT = auto()
+    INFLUENCE = auto()
+    HEAVY_ROWS = auto()
+    SHARE_MISSED = auto()
 
 
-# These put a result in doubt. The others are notes.
-WARNINGS = {
-    Code.LEAK, Code.WILD_CELL, Code.REPEATS, Code.SEPARATION, Code.CERTAINTY, Code.ALIASED,
-    Code.UNPROVEN, Code.BUDGET, Code.SIZE_CAP, Code.DIRECTION, Code.NO_REFIT,
-}  # fmt: skip
-# These quote a single row's value.
-ROW_LEVEL = {Code.WILD_CELL}
+# These put a result in doubt, the gravest first. The others are notes.
+WARNINGS = [
+    Code.LEAK, Code.REPEATS, Code.NO_REFIT, Code.SHARE_MISSED, Code.HEAVY_ROWS,
+    Code.WILD_CELL, Code.INFLUENCE, Code.SEPARATION, Code.DIRECTION,
+    Code.CERTAINTY, Code.ALIASED, Code.SIZE_CAP, Code.UNPROVEN, Code.BUDGET,
+]  # fmt: skip
+# These tell of single rows. A shared store gets this text instead.
+ROW_LEVEL = {
+    Code.WILD_CELL: "'{}' has values far from all its others. The local report names them.",
+    Code.INFLUENCE: "Single rows move the model a lot. The local report names them.",
+}
 
 
 @dataclass(frozen=True)
@@ -55,8 +62,11 @@ class Notice:
 
     def redacted(self) -> "Notice":
         """Fit for a shared store."""
-        text = f"'{self.variable}' has values far from all its others. The local report names them."
-        return replace(self, text=text) if self.row_level else self
+        return (
+            replace(self, text=ROW_LEVEL[self.code].format(self.variable))
+            if self.row_level
+            else self
+        )
 
 
 def left_out(name: str, reason: str) -> Notice:

@@ -220,3 +220,14 @@ def test_a_forced_variable_that_separates_gets_a_finite_estimate(method):
     assert found.warnings[0].startswith("Quasi-complete separation by a:")
     # Firth's estimate for a level adds half an event and half a non-event to it.
     assert (1 - found.model.predict(frame[settled])).sum() == pytest.approx(0.5, abs=0.05)
+
+
+def test_classes_that_only_just_part_are_found_separated(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = np.vstack([np.ones(60), rng.standard_normal((9, 60))])
+    monkeypatch.setattr(careful, "MOST_STEPS", 0)  # as when rounding stops Newton's method
+    signed = X * np.sign(rng.standard_normal(10) @ X)
+    found = careful.careful_fit(signed, np.zeros(10))
+    assert found.deviance == 0 and (found.beta @ signed).min() > 10
+    with pytest.raises(fewfit.FewfitError, match="did not converge"):
+        careful.careful_fit(X * rng.choice([-1, 1], 60), np.zeros(10))

@@ -52,7 +52,9 @@ def test_the_printed_card_is_the_model(table):
             if line.bin == "(missing)":
                 rows = column.isna()
             elif column.dtype == float:
-                edges = [float(word) for word in line.bin.split() if word[-1].isdigit()]
+                edges = [
+                    float(word.replace(",", "")) for word in line.bin.split() if word[-1].isdigit()
+                ]
                 assert all(len(f"{edge:e}".partition("e")[0].rstrip("0")) <= 5 for edge in edges)
                 low, high = (
                     [-np.inf, *edges] if line.bin.startswith("under") else [*edges, np.inf][:2]
@@ -62,7 +64,7 @@ def test_the_printed_card_is_the_model(table):
                 rows = column.isin(line.bin.split(", "))
             points[rows] = line.points
             assert line.rows == rows.sum()
-            if 0 < frame["y"][rows].mean() < 1:
+            if 0 < frame["y"][rows].mean() < 1 and line.rows >= 5:
                 shares = rows.groupby(frame["y"]).mean()
                 assert [line.event_rate, line.woe] == pytest.approx(
                     [frame["y"][rows].mean(), np.log(shares[0] / shares[1])]

@@ -102,6 +102,17 @@ def test_an_unchanged_population_is_stable_at_any_size(method, logistic):
         ),
         (month(1).assign(a=lambda own: own["a"] * 100), "act", "Has its unit changed?"),
         (month(1).assign(y="no"), "act", "of one class, so it has no AUC"),
+        (
+            month(1).assign(town=lambda own: own["town"].mask(own.index < 100, "W")),
+            "watch",
+            "The bin '(unseen)'",
+        ),
+        (
+            month(1, logistic=False).assign(a=lambda own: own["a"].mask(own.index < 2, 1e6)),
+            "act",
+            "Errors have grown",
+        ),
+        (month(1, slope=1.8, level=-2.9), "act", "too timid"),
         (month(1).drop(columns="y"), "stable", "only its inputs were checked"),
         (month(1, slope=2.5, logistic=False), "act", "Errors have grown"),
     ],
@@ -121,6 +132,19 @@ def test_weights_undo_a_biased_sample():
     ]
 
 
+def test_a_batch_is_counted_as_training_was():
+    def counted(seed):
+        rows = month(seed, 20_000)[["town", "y"]]
+        return rows.value_counts().reset_index(name="n")
+
+    model = fewfit.select(counted(0), "y", counts="n").model
+    assert (
+        found := fewfit.validate(model, counted(1))
+    ).verdict == "stable" and found.rows == 20_000
+    doubled = counted(1).assign(n=lambda own: own["n"] * np.where(own["y"] == "yes", 2, 1))
+    assert fewfit.validate(model, doubled).verdict == "act"
+
+
 def test_a_model_of_format_1_gets_what_it_can_support(here):
     table = ROOT / "data/german_credit.csv"
     printed = command(
@@ -135,6 +159,12 @@ def test_a_model_of_format_1_gets_what_it_can_support(here):
         for own in (replace(model_of(), profile=None), model_of())
     )
     assert next(levels) == pytest.approx(next(levels))
+    reversed_ = fewfit.read_table(table).assign(
+        good_bad=lambda own: own["good_bad"].sample(frac=1, random_state=0).to_numpy()
+    )
+    assert "where chance gives 0.5" in str(
+        fewfit.validate(fewfit.load_model(ROOT / "tests/fixtures/model_format_1.json"), reversed_)
+    )
     assert "holds no figures from development" in printed
     assert not Path("mlflow.db").exists()
 
@@ -151,6 +181,8 @@ def test_the_command_writes_logs_and_can_fail_a_job(here, page):
     assert page.inner_text("#answer").startswith("Watch")
     assert page.locator("i").count() == 0
 
+    month(1, 2).to_csv("new.csv", index=False)
+    assert "not logged, since so few rows" in command("validate", "model.json", "new.csv")
     Path("validation/validation.json").write_text("my own")
     assert "which fewfit did not write" in command("validate", "model.json", "new.csv", fails=True)
     month(1).assign(y="maybe").to_csv("new.csv", index=False)

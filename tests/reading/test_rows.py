@@ -127,6 +127,20 @@ def test_odd_rows_of_data_stay(last, name, tmp_path):
     assert len(read(tmp_path, [HEADER, last, *ROWS, last], name)) == len(LOANS) + 2
 
 
+def test_nearly_empty_rows_of_data_stay(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = LOANS.assign(loan_id=[rng.bytes(16).hex() for _ in ROWS], region="Ann Lee").astype(
+        object
+    )
+    frame.iloc[10:50:5, 1:] = None
+    frame.iloc[60] = [None, "Mary Jane Watson", *EMPTY[2:]]
+    header, *rows = rows_of(frame)
+    after_a_gap = [EMPTY, ["x", "Bo", *EMPTY[2:]]]
+    assert len(read(tmp_path, [header, *rows[:80], *after_a_gap, *rows[80:]])) == len(LOANS) + 1
+    table = [row[1:] for row in (HEADER, *ROWS, [None, None, *MEANS, "no"])]
+    assert len(read(tmp_path, table)) == len(LOANS) + 1
+
+
 def test_small_whole_numbers_do_not_add_up_by_chance(tmp_path):
     rng = np.random.default_rng(0)
     for _ in range(150):

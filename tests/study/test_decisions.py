@@ -22,6 +22,21 @@ def test_a_share_of_the_rows_is_called(share):
         assert (model.score(rows)["decision"] == "1").mean() == share
 
 
+def test_a_share_that_ties_forbid_is_a_warning():
+    frame = FRAME[["x1", "y"]]
+    study = fewfit.compare(
+        frame, "y", cutoff={"rule": "share", "value": 0.02}, **QUICK | {"run": ["full"]}
+    )
+    assert "calls 0% of the rows, not 2.0%" in study.summary["warnings"][-1]
+
+
+def test_the_refit_takes_no_variable_that_was_never_judged():
+    late = FRAME.index >= 300
+    frame = FRAME.assign(note=FRAME["y"].where(late), flag=FRAME["y"] * late)
+    study = fewfit.compare(frame, "y", **QUICK | {"split": QUICK["split"] | {"refit": True}})
+    assert study.final.terms == fewfit.select(FRAME, "y", "forward").terms
+
+
 def test_the_refit_uses_all_rows_and_leaves_the_evidence_alone(tmp_path):
     plain = fewfit.compare(FRAME, "y", **QUICK)
     study = fewfit.compare(FRAME, "y", **QUICK | {"split": QUICK["split"] | {"refit": True}})
@@ -68,6 +83,9 @@ def test_one_applicant_may_be_a_dict():
     assert model.predict(applicant | {"x0": None, "x1": None}) == model.predict(
         FRAME[:1].assign(x0=np.nan, x1=np.nan)
     )
+    assert model.predict(applicant | {"tags": [], "address": {"a": 1, "b": 2}}).tolist() == [
+        *model.predict([applicant])
+    ]
     assert model.predict(applicant | {"x0": "1.5"}) == model.predict(applicant | {"x0": 1.5})
 
 

@@ -145,6 +145,14 @@ def test_every_method_follows_the_heavy_rows_at_any_scale(method):
     assert first.predict(frame) == pytest.approx(second.predict(frame), abs=1e-9)
 
 
+def test_a_row_that_outweighs_the_rest_is_a_warning():
+    frame = synthetic(0).assign(w=[1e4] + [1] * 159)
+    assert (
+        "A few rows decide everything"
+        in fewfit.select(frame, "y", "ridge", weights="w").warnings[0]
+    )
+
+
 def test_unequal_weights_let_in_no_more_noise():
     rng, kept = np.random.default_rng(0), []
     for _ in range(12):
@@ -166,7 +174,7 @@ def test_a_study_with_counts_is_the_study_of_repeated_rows(resampling):
         frame.loc[frame.index.repeat(frame["n"])].drop(columns="n"), "y", **settings
     )
     assert counted.summary["methods"] == repeated.summary["methods"]
-    assert not [text for text in counted.summary["warnings"] if "copies" in text]
+    assert any("give them as data.weights" in text for text in counted.summary["warnings"])
 
 
 def test_weighted_metrics_cutoffs_and_diagnostics():

@@ -227,6 +227,26 @@ def test_a_model_of_format_1_and_an_empty_one(database):
         assert found["probability"].tolist() == pytest.approx(model.predict(frame), rel=1e-9)
 
 
+def test_columns_as_databases_type_them(database):
+    (dialect, run), rng = database, np.random.default_rng(0)
+    frame = pd.DataFrame({
+        "owner": rng.choice(["yes", "no"], 60), "flag": rng.integers(2, size=60),
+        "rate": rng.choice([1.5, 2, 10], 60),
+        "job": rng.choice(["Self  employed", "clerk\N{NO-BREAK SPACE}", "#N/A"], 60),
+        "y": rng.normal(size=60),
+    })  # fmt: skip
+    model = fewfit.select(frame, "y", "full", categorical=["rate"]).model
+    owner = "owner" if dialect == "sqlite" else "owner = 'yes'"
+    typed = f"SELECT {owner} AS owner, flag = 1 AS flag, CAST(rate AS DECIMAL(6, 2)) AS rate, job FROM inputs"
+    found = run(
+        frame,
+        model.to_sql("typed", dialect)
+        .replace("WITH ", f"WITH typed AS ({typed}), ", 1)
+        .replace('"inputs"', "cleaned"),
+    )
+    assert found["prediction"].tolist() == pytest.approx(model.predict(frame), rel=1e-9)
+
+
 def test_sqlite_takes_words_among_numbers_for_gaps_and_misses_no_column():
     model, frame = model_of("lasso", True), new_rows(model_of("lasso", True))[:2]
     with sqlite3.connect(":memory:") as connection:
@@ -247,7 +267,7 @@ def test_what_cannot_be_exported_is_named(here):
         ("isomap.json", [], "which SQL cannot do"),
         ("lasso.json", ["--dialect", "postgrs"], "Did you mean 'postgres'"),
         ("lasso.json", ["--table", "a..b"], "not a table's name"),
-        ("lasso.json", ["--out", "lasso.json"], "is an input"),
+        ("lasso.json", ["--out", "lasso.json"], "must end in .sql"),
     ):
         assert message in command(
             "export", model, "--dialect", "sqlite", "--table", "t", *options, fails=True

@@ -7,6 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from fewfit.engine.families import LOGISTIC
+from fewfit.engine.logistic import sigmoid
 from fewfit.engine.metrics import Metrics, Ranking, Scored, confusion, f1_score, rates_of_counts
 from fewfit.engine.weighting import Weights, weights_at
 from fewfit.settings import Settings
@@ -34,6 +36,11 @@ class CutoffSettings(Settings):
                 "Each of rule: fixed and rule: share needs a value, and a value needs one of them."
             )
         return self
+
+    @property
+    def has_costs(self) -> bool:
+        """Whether the user gave any."""
+        return self.rule == "cost" or (self.cost_fp, self.cost_fn) != (1, 1)
 
     @property
     def applied_rule(self) -> str:
@@ -109,10 +116,48 @@ def cross_fitted(
 
 def cutoff_curves(ranking: Ranking, settings: CutoffSettings) -> Table:
     cutoffs = np.linspace(0, 1, 201)
-    places = (-ranking.cutoffs).searchsorted(-cutoffs, side="right") - 1
+    places = _places(ranking, cutoffs)
     return {"cutoff": cutoffs} | {
         name: curve[places] for name, curve in _curves(ranking, settings).items()
     }
+
+
+def _places(ranking: Ranking, cutoffs: np.ndarray) -> np.ndarray:
+    return (-ranking.cutoffs).searchsorted(-cutoffs, side="right") - 1
+
+
+def consequences(ranking: Ranking, cutoffs: np.ndarray, settings: CutoffSettings) -> Table:
+    """What each cutoff does. Net benefit is that of Vickers and Elkin's decision curve (2006)."""
+    places, events, rows = (
+        _places(ranking, cutoffs),
+        ranking.tp[-1],
+        ranking.tp[-1] + ranking.fp[-1],
+    )
+    tp, fp = ranking.tp[places], ranking.fp[places]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        odds = cutoffs / (1 - cutoffs)
+        return {
+            "cutoff": cutoffs, "share_called": (tp + fp) / rows, "rate_if_called": tp / (tp + fp),
+            "rate_if_not": (events - tp) / (rows - tp - fp), "tpr": tp / events,
+            "cost": _curves(ranking, settings)["cost"][places],
+            "net_benefit": (tp - fp * odds) / rows,
+            "net_benefit_of_all": (events - ranking.fp[-1] * odds) / rows,
+        }  # fmt: skip
+
+
+def usual_range(ranking: Ranking, chosen: float) -> np.ndarray:
+    """Cutoffs from 0 to past the chosen one, and past all but a hundredth of the predictions."""
+    called = ranking.tp + ranking.fp
+    top = ranking.cutoffs[max(called.searchsorted(called[-1] / 100), 1)]
+    return np.linspace(0, min(max(top, 1.3 * chosen * (chosen <= 1)), 0.99), 100)
+
+
+def around(ranking: Ranking, chosen: float) -> np.ndarray:
+    """The chosen cutoff, and round ones at up to four times its odds, or a quarter of them."""
+    middle = float(np.clip(chosen, ranking.cutoffs[-1], ranking.cutoffs[1]))
+    others = sigmoid(LOGISTIC.link(middle) + np.log([1 / 4, 1 / 2, 1 / 1.4, 1.4, 2, 4]))
+    rounded = [float(f"{p:.2g}") if p < 0.9 else 1 - float(f"{1 - p:.2g}") for p in others]
+    return np.unique([chosen, *rounded])
 
 
 def gains(ranking: Ranking) -> Table:

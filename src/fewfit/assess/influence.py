@@ -27,8 +27,9 @@ class Influence:
             sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (inference.rows - size - 1))
             self._pull = np.sqrt(weight) * deviance / (rest * sigma)
             self.columns = {
+                "outcome": y,
                 "fitted": inference.fitted,
-                "response": response,
+                "residual": response,
                 "pearson": pearson,
                 "deviance": deviance,
                 "standardised": deviance / np.sqrt(inference.dispersion * rest),

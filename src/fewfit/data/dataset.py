@@ -66,6 +66,10 @@ class Schema:
     min_level: int = 0
     # The sign that each column of money bore in training.
     currencies: dict[str, str] = field(default_factory=dict)
+    # How the rows stood for a population: the columns that counted or weighed them, and its share.
+    counts: str | None = None
+    weights: str | None = None
+    prior: float | None = None
 
     def only(self, names: list[str]) -> "Schema":
         kept = set(names)
@@ -144,9 +148,7 @@ class Dataset:
 
     def on_rows(self, rows: np.ndarray) -> "Dataset":
         taken: dict[str, Any] = {
-            name: array.take(rows, axis=-1)
-            for name, array in self.arrays().items()
-            if name != "y" or len(array)
+            name: array.take(rows, axis=-1) for name, array in self.arrays().items()
         }
         return replace(self, **taken)
 

@@ -85,7 +85,7 @@ def learn_schema(
     schema = Schema(
         names, categorical, named["log"], missing, identifiers, decimal, labels, monotone,
         named["splines"], pairs,
-        named["reference"], data.min_level or 0,
+        named["reference"], data.min_level or 0, {}, data.counts, data.weights, data.prior,
     )  # fmt: skip
     return schema, notes
 

@@ -10,15 +10,16 @@ from fewfit.data.dataset import Target
 from fewfit.data.options import DataSettings
 from fewfit.data.target import read_target
 from fewfit.data.value_labels import missing_codes
-from fewfit.data.weights import read_weights
+from fewfit.data.weights import copies_of, read_weights
 from fewfit.engine.weighting import Weights, effective_rows, weights_at
 from fewfit.errors import FewfitError, listing, suggestion
 from fewfit.labels import find_columns, match_columns, match_labels
-from fewfit.limits import MOST_CELLS, check_size
+from fewfit.limits import check_size
 from fewfit.notices import Code, Notice, left_out
 
 # A row this much lighter than the heaviest is lost in a fit's tolerance.
 LIGHTEST = 1e-9
+FEW_EFFECTIVE_ROWS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +55,18 @@ class Observations:
         rows = rows._without(weights < LIGHTEST * weights.max(), "without weight")
         worth = effective_rows(rows.y, rows.weights)
         text = f"The {len(rows.y):,} weighted rows tell about as much as {worth:,.0f} equal ones."
+        if worth < min(FEW_EFFECTIVE_ROWS, len(rows.y) / 5):
+            return rows._noting(
+                Code.HEAVY_ROWS, f"{text} A few rows decide everything; check the largest weights."
+            )
         return rows._noting(Code.WEIGHTED, text)
 
     def repeated(self, counts: np.ndarray) -> "Observations":
         """Each row as often as it is counted, so that its copies are split and resampled singly."""
-        if counts.sum() * self.frame.shape[1] > MOST_CELLS:
-            raise FewfitError(
-                f"The counts add up to {counts.sum():,.0f} rows of {self.frame.shape[1]:,} columns, and "
-                f"the limit is {MOST_CELLS:,} cells. Give them as sampling weights, or scale them down."
-            )
+        counts = copies_of(counts, self.frame.shape[1])
         rows, counts = self._without(counts == 0, "with a count of 0"), counts[counts > 0]
         text = f"The {len(counts):,} counted rows stand for {counts.sum():,.0f}."
-        copies = np.arange(len(counts)).repeat(counts.astype(np.intp))
+        copies = np.arange(len(counts)).repeat(counts)
         return rows._noting(Code.WEIGHTED, text).on_rows(copies)
 
 

@@ -8,6 +8,7 @@ from fewfit.data.dataset import Dataset, Schema
 from fewfit.engine.weighting import mean_of
 from fewfit.errors import FewfitError
 from fewfit.labels import find_columns
+from fewfit.limits import MOST_CELLS
 from fewfit.reading.cells import cells_at
 
 
@@ -26,6 +27,16 @@ def read_weights(
     if not values.any():
         raise FewfitError(f"{setting}: '{name}' is 0 in every row.")
     return values
+
+
+def copies_of(counts: np.ndarray, columns: int) -> np.ndarray:
+    """The counts as whole numbers, if so many rows fit."""
+    if counts.sum() * columns > MOST_CELLS:
+        raise FewfitError(
+            f"The counts add up to {counts.sum():,.0f} rows of {columns:,} columns, and "
+            f"the limit is {MOST_CELLS:,} cells. Give them as sampling weights, or scale them down."
+        )
+    return counts.astype(np.intp)
 
 
 def prior_shift(train: Dataset, prior: float | None) -> float:

@@ -13,11 +13,14 @@ import numpy as np
 
 from fewfit.engine.logistic import CERTAIN, SEPARATED_DEVIANCE, margin_deviances, sigmoid
 from fewfit.engine.rank import triangle_of
+from fewfit.engine.separation import NEARLY_CERTAIN
 from fewfit.engine.weighting import Weights
 from fewfit.errors import ConvergenceError
 
 MOST_STEPS = 300
 MOST_TRIALS = 120
+# A linear program is about as much work as this many steps.
+PROGRAM_STEPS = 100
 ROUNDING = 2e-15
 
 
@@ -54,7 +57,28 @@ def careful_fit(signed: np.ndarray, start: np.ndarray, weights: Weights = None) 
             if not (length := _best_length(margins, moves, mass)):
                 break
             beta = beta + length * step
+    if (parting := _separating_all(signed, magnitudes)) is not None:
+        return Optimum(parting, 0.0, steps + PROGRAM_STEPS)
     raise ConvergenceError(f"A fit of {len(start):,} coefficients")
+
+
+def _separating_all(signed: np.ndarray, magnitudes: np.ndarray) -> np.ndarray | None:
+    """Coefficients that put every row on its own side, by linear programming.
+
+    Where the classes only just part, Newton's steps grow until rounding hides the deviance.
+    """
+    from scipy.optimize import linprog  # slow to import, and rarely needed
+
+    width, rows = signed.shape
+    least_margin = np.append(np.zeros(width), -1)
+    found = linprog(
+        least_margin, np.column_stack([-signed.T, np.ones(rows)]), np.zeros(rows), bounds=(-1, 1)
+    )
+    if found.x is None:
+        return None
+    margins = (beta := found.x[:-1]) @ signed
+    proven = (margins > 1000 * ROUNDING * (np.abs(beta) @ magnitudes)).all()
+    return beta * NEARLY_CERTAIN / margins.min() if proven else None
 
 
 def _certifies(moves: np.ndarray, wrong: np.ndarray) -> bool:

@@ -1,6 +1,5 @@
 """A scorecard as tables: each bin's rows, event rate, weight of evidence and points."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,15 @@ from fewfit.design.matrix import Design
 from fewfit.design.terms import Levels, Steps
 from fewfit.design.terms.steps import bin_of
 from fewfit.engine.weighting import weighted, weights_at
+from fewfit.labels import range_labels
 from fewfit.model.card import Card
+from fewfit.model.profile import FEWEST_IN_BIN
 from fewfit.tabular import Table, table_of
 
 GAP, UNSEEN = "(missing)", "(any other)"
 
 
-def _bins(term: Steps) -> dict[str, list[int]]:
+def _bins(term: Steps) -> list[tuple[str, list[int]]]:
     """Each bin's label, and its places among the term's points."""
     if isinstance(source := term.source, Levels):
         groups: dict[int, list[int]] = {}
@@ -25,16 +26,17 @@ def _bins(term: Steps) -> dict[str, list[int]]:
         ordered = [
             groups[points] for points in sorted(groups, key=lambda points: (points < 0, points))
         ]
-        named = {", ".join(names[place] or GAP for place in own): own for own in ordered}
-        return named | {UNSEEN: [len(names)]}
-    edges = [f"{edge:.15g}" for edge in term.edges or ()]
-    between = [f"{low} to under {high}" for low, high in pairwise(edges)]
-    labels = [f"under {edges[0]}", *between, f"{edges[-1]} or more"] if edges else ["any value"]
-    return {label: [place] for place, label in enumerate([*labels, GAP])}
+        named = [(", ".join(names[place] or GAP for place in own), own) for own in ordered]
+        return [*named, (UNSEEN, [len(names)])]
+    labels = range_labels(term.edges or ())
+    return [(label, [place]) for place, label in enumerate([*labels, GAP])]
 
 
 def card_tables(terms: list[Steps], design: Design, card: Card) -> dict[str, Table]:
-    """Weight of evidence is the log of a bin's share of the favoured class over its share of the other."""
+    """Weight of evidence is the log of a bin's share of the favoured class over its share of the other.
+
+    A bin of a few rows shows no rates, which would give those rows' outcomes away.
+    """
     dataset, y = design.dataset, design.problem.y
     weights = weights_at(dataset.population, design.rows)
     classes = [weighted(own, weights) for own in (1 - y, y)]
@@ -48,7 +50,7 @@ def card_tables(terms: list[Steps], design: Design, card: Card) -> dict[str, Tab
             np.array([np.bincount(places, own, len(term.points)) for own in (None, *classes)]),
             _bins(term),
         )
-        sums = np.column_stack([counts[:, own].sum(axis=1) for own in bins.values()])
+        sums = np.column_stack([counts[:, own].sum(axis=1) for _, own in bins])
         rows, totals = sums[0], sums[1:].sum(axis=0)
         shares = np.where(sums[1:] > 0, sums[1:], halves) / sums[1:].sum(axis=1, keepdims=True)
         other, favoured = shares if card.favours_positive else shares[::-1]
@@ -56,10 +58,10 @@ def card_tables(terms: list[Steps], design: Design, card: Card) -> dict[str, Tab
         lines[term.name] = [
             {
                 "variable": term.name, "bin": label, "rows": int(rows[i]), "share": totals[i] / totals.sum(),
-                "event_rate": sums[2, i] / totals[i] if rows[i] else None,
-                "woe": evidence[i] if rows[i] else None, "points": term.points[own[0]],
+                "event_rate": sums[2, i] / totals[i] if rows[i] >= FEWEST_IN_BIN else None,
+                "woe": evidence[i] if rows[i] >= FEWEST_IN_BIN else None, "points": term.points[own[0]],
             }
-            for i, (label, own) in enumerate(bins.items())
+            for i, (label, own) in enumerate(bins)
         ]  # fmt: skip
         variables.append({
             "variable": term.name, "information_value": float((favoured - other) @ (evidence * (rows > 0))),

@@ -27,6 +27,7 @@ from fewfit.methods._options import LimitOptions
 from fewfit.model.card import Card
 from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
+from fewfit.notices import Code, Notice
 
 FEWEST_ROWS = 10
 
@@ -42,9 +43,9 @@ class Options(LimitOptions):
     """How often a variable's points may turn from rising to falling, or back."""
     base_score: int = Field(600, ge=-(10**6), le=10**6)
     """The points of a row with the base odds."""
-    base_odds: float = Field(50, ge=1e-6, le=1e6)
+    base_odds: float = Field(50.0, ge=1e-6, le=1e6)
     """Those odds, to 1, on the class that points favour."""
-    points_to_double: float = Field(20, ge=1, le=10**5)
+    points_to_double: float = Field(20.0, ge=1, le=10**5)
     """The points that double the odds."""
     favours: Literal["commoner", "positive", "negative"] = "commoner"
     """The class that more points make likelier: commoner, positive or negative."""
@@ -160,6 +161,16 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         "rounds": fit.rounds,
     }
     tables = card_tables(terms, design, card)
+    flat = [
+        Notice(
+            Code.DIRECTION if term.name in signs else Code.RARE_LEVEL,
+            f"The forced variable '{term.name}' gets no points: no bin with enough rows "
+            f"differs in a way that is allowed.",
+            term.name,
+        )
+        for term in terms
+        if not any(term.points)
+    ]
     return Selection(
-        model, "aic", LOGISTIC.deviance(y, eta, mass) + 2 * fit.degrees, details, tables
+        model, "aic", LOGISTIC.deviance(y, eta, mass) + 2 * fit.degrees, details, tables, flat
     )

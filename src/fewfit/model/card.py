@@ -36,6 +36,8 @@ class Card:
         return nearest if LOGISTIC.mean(self.log_odds(nearest)) >= cutoff else nearest + self._sign
 
     def cutoff_in_words(self, cutoff: float) -> str:
+        if not 0 < cutoff <= 1:
+            return "no points will do" if cutoff else "any points will do"
         return f"{self.threshold(cutoff)} points or {'more' if self.favours_positive else 'fewer'}"
 
     def points(self, log_odds: Numbers) -> Numbers:

@@ -29,6 +29,7 @@ from fewfit.model.sql_parts import (
 OTHER_NAMES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}
 # sqlglot also writes these, which are not SQL or have no WITH.
 NOT_SQL = ("", "dax", "prql", "solr", "tableau")
+NEED_AN_ORDER = ("tsql", "fabric")
 # The database adds in another order, so a row exactly at the cutoff may come out this far below it.
 ROUNDING = 1e-12
 # Beyond this, PostgreSQL's EXP is an error.
@@ -112,12 +113,17 @@ def _outputs(model: Model, score: Sql) -> list[Sql]:
 
 def to_sql(model: Model, table: str, dialect: str, keep: Sequence[str], identifiers: bool) -> str:
     dialect, source = _dialect(dialect), _table(table)
-    inputs, names = Inputs(model.schema, loosely_typed=dialect == "sqlite"), Names()
+    inputs, names = Inputs(model.schema, dialect), Names()
     ids = model.schema.identifiers * identifiers
     copied = list(dict.fromkeys([*ids, *keep]))
     titles = names_beside(copied, [*model.outputs, "flags", *["row"] * (not ids)])
     passed = {title: inputs.source(name) for title, name in zip(titles, copied, strict=True)}
-    passed = passed if ids else {"row": exp.Window(this=exp.RowNumber()), **passed}
+    order = (
+        exp.Order(expressions=[exp.select(exp.Null()).subquery()])
+        if dialect in NEED_AN_ORDER
+        else None
+    )
+    passed = passed if ids else {"row": exp.Window(this=exp.RowNumber(), order=order), **passed}
 
     def step(values: list[tuple[str, Sql]]) -> tuple[list[Sql], list[Sql]]:
         """The values under new names, and references to those."""

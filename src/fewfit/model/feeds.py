@@ -42,7 +42,8 @@ def feed_faults(model: "Model", dataset: Dataset) -> list[str]:
     for name, side in model.encoding.sides.items() if len(dataset) >= FEWEST_ROWS else ():
         (gaps, unseen), usual = gaps_and_unseen(side, dataset), gaps_in_training(model, side) or 0
         # A variable that was mostly empty in training may well be so again.
-        surprising = usual < 0.5 or (gaps == 1 and usual ** len(dataset) < 1e-6)
+        filled = (1 - usual) * len(dataset)
+        surprising = usual < 0.5 or (filled >= FEWEST_ROWS and 1 - gaps < (1 - usual) / 5)
         if unseen + gaps * surprising >= NEARLY_ALL:
             what = "is empty" if gaps > unseen else "has a level that training never saw"
             faults.append(f"'{name}' {what} in {gaps + unseen:.0%} of the rows.")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -179,6 +180,11 @@ class Model:
         from fewfit.model.export import to_sql  # imports sqlglot
 
         return to_sql(self, table, dialect, keep, identifiers)
+
+    def plot(self) -> Any:
+        """A matplotlib figure of its largest terms' effects."""
+        # By name, since the report is a higher layer, on which no fit may depend.
+        return import_module("fewfit.report.model_plots").plot_model(self)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, which `load_model` opens."""

@@ -29,7 +29,9 @@ def _from_format_1(saved: Saved) -> Saved:
             name: "category" if name in schema["categorical"] else "number"
             for name in schema["names"]
         },
-        "reading": reading | {"value_labels": schema.get("value_labels", {}), "currencies": {}},
+        "reading": reading
+        | {"value_labels": schema.get("value_labels", {}), "currencies": {}}
+        | dict.fromkeys(["counts", "weights", "prior"]),
         "terms": terms,
         "degrees_of_freedom": None,
         "target": saved["target"] | {"log": False},

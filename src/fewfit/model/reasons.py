@@ -16,21 +16,17 @@ REASONS = 3
 
 def shares_by_block(model: "Model", dataset: Dataset) -> Iterator[tuple[slice, np.ndarray]]:
     """A row of shares for each variable, measured from an average training row."""
-    if model.projection is not None:
-        raise FewfitError(
-            f"{model.method} mixes its variables into components, so none has a share."
-        )
-    encoding = model.encoding
+    if (weights := model.column_weights) is None:
+        raise FewfitError(f"{model.method} is not a sum over its variables, so it has no reasons.")
+    encoding, places = model.encoding, {name: place for place, name in enumerate(model.variables)}
     for part, block in encoding.blocks(dataset):
         shares = np.zeros((len(model.variables), block.shape[1]))
         for term, start, stop in zip(
             encoding.terms, encoding.starts, encoding.starts[1:], strict=False
         ):
-            effect = (
-                model.coefficients[start - 1 : stop - 1] / len(term.variables) @ block[start:stop]
-            )
+            effect = weights[start - 1 : stop - 1] / len(term.variables) @ block[start:stop]
             for name in term.variables:
-                shares[dataset.places[name]] += effect
+                shares[places[name]] += effect
         yield part, shares
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fewfit.errors import FewfitError
-from fewfit.files import replacing, spare_inputs
+from fewfit.files import replacing
 from fewfit.tabular import FORMULA, NUMBER, inert
 
 
@@ -28,7 +28,10 @@ def _inert_column(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def check_destination(out: Path, inputs: list[Path]) -> None:
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise FewfitError(f"--out: {out} must end in .csv or .parquet.")
-    spare_inputs(out, inputs)
+    if any(out.exists() and each.exists() and out.samefile(each) for each in inputs):
+        raise FewfitError(
+            f"--out: {out} is an input, and would be overwritten. Choose another name."
+        )
 
 
 def write_scores(scores: pd.DataFrame, out: Path) -> None:

@@ -11,7 +11,7 @@ from fewfit.data.columns import to_dataset, with_text_names
 from fewfit.data.dataset import Dataset
 from fewfit.design.encoding import INTERCEPT
 from fewfit.design.terms.term import Doubt
-from fewfit.errors import listing
+from fewfit.errors import FewfitError, listing
 from fewfit.labels import distinct_names, find_columns, match_columns
 from fewfit.model.feeds import feed_faults
 from fewfit.model.reasons import main_reasons, shares_by_block
@@ -23,21 +23,23 @@ if TYPE_CHECKING:
     from fewfit.model.fitted import Model
 
 
-Rows: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any]
+Rows: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | list[Mapping[str, Any]]
 
 
-def as_frame(rows: Rows) -> pd.DataFrame:
-    """One row may be a dict or a Series, and several a dict of lists."""
+def as_frame(rows: Rows, model: "Model") -> pd.DataFrame:
+    """One row may be a dict or a Series, and several a list of dicts or a dict of lists."""
     if isinstance(rows, Mapping | pd.Series):
-        cells = dict(rows.items())
-        several = any(pd.api.types.is_list_like(cell) for cell in cells.values())
-        rows = pd.DataFrame(cells if several else [cells])
+        cells = {str(name): cell for name, cell in rows.items()}
+        read = (cells[name] for name in match_columns(model.variables, cells).values())
+        rows = pd.DataFrame(cells if any(map(pd.api.types.is_list_like, read)) else [cells])
+    elif isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows):
+        rows = pd.DataFrame(rows)
     return with_text_names(rows)
 
 
 def read_rows(model: "Model", rows: Rows) -> tuple[Dataset, list[Notice]]:
     """The rows, and notices on how they were read."""
-    frame, schema = as_frame(rows), model.schema
+    frame, schema = as_frame(rows, model), model.schema
     if frame.attrs.get("notation", {}).get("shown"):  # by columns that the model may not read
         frame = frame.copy(deep=False)
         frame.attrs["notation"]["shown"] = None
@@ -50,7 +52,7 @@ def read_rows(model: "Model", rows: Rows) -> tuple[Dataset, list[Notice]]:
 
 
 def score(model: "Model", rows: Rows, keep: Sequence[str], explain: bool) -> pd.DataFrame:
-    frame = as_frame(rows)
+    frame = as_frame(rows, model)
     dataset, notices = read_rows(model, frame)
     eta = model.linear_predictor(dataset)
     predictions = model.prediction_at(eta)
@@ -95,7 +97,11 @@ def names_beside(copied: list[str], taken: list[str]) -> list[str]:
 
 
 def contributions(model: "Model", rows: Rows) -> pd.DataFrame:
-    frame = as_frame(rows)
+    if model.projection is not None:
+        raise FewfitError(
+            f"{model.method} mixes its variables into components, so none has a share."
+        )
+    frame = as_frame(rows, model)
     blocks = [shares for _, shares in shares_by_block(model, read_rows(model, frame)[0])]
     shares = np.hstack([np.empty((len(model.variables), 0)), *blocks])
     table = pd.DataFrame(shares.T, frame.index, model.variables)

@@ -60,8 +60,15 @@ class Selection:
         """Estimates, and Wald tests for unpenalised fits. P-values after selection are optimistic."""
         import pandas as pd
 
-        assert self.train is not None
-        return pd.DataFrame(Inference(self.fitted, self.train).coefficients()).set_index("name")
+        table = (
+            self.tables["coefficients"]
+            if self.train is None
+            else Inference(self.fitted, self.train).coefficients()
+        )
+        return pd.DataFrame(table).set_index("name")
+
+    def plot(self) -> Any:
+        return self.model.plot()
 
     def table(self, name: str) -> "pd.DataFrame":
         """One of `tables`, such as "steps", "candidates", "top", "generations" or "path"."""

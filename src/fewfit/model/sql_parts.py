@@ -3,7 +3,7 @@
 Everything is a sqlglot tree. No name or level is ever pasted into SQL text.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
 import numpy as np
@@ -12,13 +12,14 @@ from sqlglot import exp
 from fewfit.data.columns import code_value
 from fewfit.data.dataset import Schema, codes_for
 from fewfit.design.terms import Levels, Line
-from fewfit.labels import TRUTHS, folded, is_code, label_text, label_value, match_labels
+from fewfit.labels import folded, label_text, label_value, match_labels
 
 Sql = exp.Expr
 # PostgreSQL cuts names at 63 bytes, and SQLite refuses expressions more than 1,000 deep.
 LONGEST_ALIAS = 50
 LONGEST_CHAIN = 100
 SOURCE = "t"
+BOOLEANS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0", "1")]
 
 
 def number(value: float) -> Sql:
@@ -112,9 +113,10 @@ class Names:
 class Inputs:
     """The first step of the query. Each column is cleaned once, when first wanted."""
 
-    def __init__(self, schema: Schema, loosely_typed: bool) -> None:
-        self._schema, self._loosely_typed = schema, loosely_typed
+    def __init__(self, schema: Schema, dialect: str) -> None:
+        self._schema, self._dialect = schema, dialect
         self._names, self._aliases = Names(), dict[Sql, str]()
+        self._categories: dict[str, tuple[Sql, list[list[Sql]]]] = {}
 
     @property
     def columns(self) -> list[Sql]:
@@ -130,9 +132,23 @@ class Inputs:
         # Unless it is qualified, SQLite takes the name of an absent column for a string.
         return exp.column(name, SOURCE, quoted=True)
 
-    def _amount(self, name: str) -> Sql:
-        value = double(self.source(name))
-        if self._loosely_typed:  # SQLite keeps '' or 'NA' in a column of numbers, and casts it to 0
+    def _as_text(self, name: str) -> Sql:
+        return exp.Cast(this=self.source(name), to=exp.DataType.build("text"))
+
+    def _amount(self, line: Line) -> Sql:
+        value = double(self.source(name := line.name))
+        if self._dialect == "postgres" and (line.low, line.high) == (
+            0,
+            1,
+        ):  # it casts no boolean to a number
+            truths = [
+                (self._as_text(name).eq(text(word)), number(bit))
+                for bit, word in enumerate(("false", "true"))
+            ]
+            value = case(truths, double(self._as_text(name)))
+        if (
+            self._dialect == "sqlite"
+        ):  # it keeps '' or 'NA' in a column of numbers, and casts it to 0
             value = exp.Case(
                 ifs=[
                     exp.If(
@@ -146,15 +162,15 @@ class Inputs:
         return value
 
     def raw(self, line: Line) -> Sql:
-        return self.named(line.name, self._amount(line.name))
+        return self.named(line.name, self._amount(line))
 
     def value(self, line: Line) -> Sql:
         """As the line models it, and NULL for a gap."""
         if not line.log:
             return self.raw(line)
         logged = case(
-            [(self._amount(line.name) <= number(0), number(line.low))],
-            exp.Ln(this=self._amount(line.name)),
+            [(self._amount(line) <= number(0), number(line.low))],
+            exp.Ln(this=self._amount(line)),
         )
         return self.named(f"log({line.name})", logged)
 
@@ -163,44 +179,70 @@ class Inputs:
 
     def among(self, side: Levels, places: Sequence[int]) -> Sql:
         """Whether a category has one of its levels at these places."""
-        known, codes = side.levels + side.pooled, codes_for(self._schema.missing, side.name)
-        caseless = len({folded(level) for level in known}) == len(known) and not any(
-            folded(code) == folded(level) and code != level for code in codes for level in known
-        )
-        label: Sql = exp.Trim(
-            this=exp.Cast(this=self.source(side.name), to=exp.DataType.build("text"))
-        )
+        if side.name not in self._categories:
+            self._categories[side.name] = self._category(side)
+        column, literals = self._categories[side.name]
+        listed = dict.fromkeys(each for place in places for each in literals[place])
+        return exp.In(this=column.copy(), expressions=[each.copy() for each in listed])
+
+    def _category(self, side: Levels) -> tuple[Sql, list[list[Sql]]]:
+        """The cleaned column, and each level's spellings in it. Cleaning never merges two levels."""
+        spellings = [self._spellings(side, place) for place in range(len(side.levels))]
+
+        def keeps_apart(clean: Callable[[str], str]) -> bool:
+            cleaned = [{clean(each) for each in own} for own in spellings]
+            return sum(map(len, cleaned)) == len(set().union(*cleaned))
+
+        label = self._as_text(side.name)
+        if any(label_value(each) is None for each in side.levels if each):
+            label = exp.Replace(
+                this=label, expression=text("\N{NO-BREAK SPACE}"), replacement=text(" ")
+            )
+        for _ in range(2 * any(" " in each for own in spellings for each in own)):
+            label = exp.Replace(this=label, expression=text("  "), replacement=text(" "))
+        label = exp.Trim(this=label)
+        if any(label_value(each) is not None for each in side.levels) and keeps_apart(
+            _without_zeros
+        ):
+            bare = label.copy()
+            for end in "0.":
+                bare = exp.Trim(this=bare, expression=text(end), position="TRAILING")
+            label = case([(exp.Like(this=label.copy(), expression=text("%.%")), bare)], label)
+            spellings = [[_without_zeros(each) for each in own] for own in spellings]
+        caseless = keeps_apart(folded)
         label = exp.Coalesce(
             this=exp.Lower(this=label) if caseless else label, expressions=[text("")]
         )
-        spellings = [each for place in places for each in self._spellings(side, place)]
-        # Databases differ on the case of other alphabets, so each is asked for its own.
-        literals = [
-            text(each)
-            if not caseless
-            else text(each.lower())
-            if each.lower().isascii() or each.upper() == each.lower()
-            else exp.Lower(this=text(each))
-            for each in spellings
+        return self.named(side.name, label), [
+            [*map(_lowered if caseless else text, own)] for own in spellings
         ]
-        return exp.In(this=self.named(side.name, label), expressions=list(dict.fromkeys(literals)))
 
     def _spellings(self, side: Levels, place: int) -> list[str]:
         """A level, and the other ways that a database may write it."""
-        known, codes = side.levels + side.pooled, codes_for(self._schema.missing, side.name)
+        known = side.levels + side.pooled
         own = known[place : None if place == len(side.levels) - 1 else place + 1]
         labels = self._schema.value_labels.get(side.name, {})
-        found = [*own, *(code for code in labels if labels[code] in own), *codes * ("" in own)]
-        for label in list(found):
+        found = [*own, *(code for code in labels if labels[code] in own)]
+        if "" in own:
+            found += [*codes_for(self._schema.missing, side.name), "#N/A"]
+        for label in filter(None, own):
             if (value := label_value(label)) is not None:
-                others = [label_text(value), *[repr(value)] * (folded(label) not in TRUTHS)]
-                if label in codes:
-                    others = [each for each in others if is_code(each, codes)]
-                elif label in known:
-                    others = [
-                        each
-                        for each in others
-                        if match_labels([each], known) == [known.index(label)]
-                    ]
-                found += others
+                found += [label_text(value)] * (
+                    match_labels([label_text(value)], known) == [known.index(label)]
+                )
+            # Databases load such a pair as booleans.
+            for pair in BOOLEANS:
+                if {folded(each) for each in known if each} <= set(pair):
+                    found.append(BOOLEANS[0][pair.index(folded(label))])
         return found
+
+
+def _without_zeros(label: str) -> str:
+    """A column of decimals writes 2 as 2.00."""
+    return label.rstrip("0").rstrip(".") if "." in label else label
+
+
+def _lowered(label: str) -> Sql:
+    """Databases differ on the case of other alphabets, so each is asked for its own."""
+    plain = all(each.isascii() or each.lower() == each.upper() for each in label)
+    return text(label.lower()) if plain else exp.Lower(this=text(label))

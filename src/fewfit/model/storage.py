@@ -20,7 +20,16 @@ from fewfit.model.profile import Distribution, Profile
 from fewfit.model.projections import PROJECTIONS
 
 FORMAT_VERSION = 2
-READING = ("missing", "identifiers", "decimal", "value_labels", "currencies")
+READING = (
+    "missing",
+    "identifiers",
+    "decimal",
+    "value_labels",
+    "currencies",
+    "counts",
+    "weights",
+    "prior",
+)
 
 
 def to_json(model: Model) -> dict[str, Any]:

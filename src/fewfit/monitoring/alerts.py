@@ -3,15 +3,20 @@
 import math
 from collections.abc import Iterator
 
+from fewfit.figures import percent
 from fewfit.model.fitted import Model
-from fewfit.monitoring.validation import Alert, Level, Outcomes, Stability, Variable
-from fewfit.report.text import percent
+from fewfit.model.profile import Profile
+from fewfit.monitoring.validation import Alert, Bin, Level, Outcomes, Stability, Variable
 from fewfit.study.summary import Figures
 
 # The sizes from which to watch, and to act.
 PSI = (0.1, 0.25)
 AUC_FALL = (0.03, 0.07)
 RELATIVE = (0.1, 0.25)
+FAR_OUT = (0.02, 0.1)
+SLOPE = (0.3, 0.6)
+# Without a figure from development, the AUC has to reach this.
+LEAST_AUC = 0.6
 # A batch has dozens of checks, so each one is strict.
 CHANCE = 0.001
 STANDARD_ERRORS = 2.8
@@ -31,24 +36,36 @@ def _alert(
         yield Alert(level=level, text=text)
 
 
+def _part_of_psi(own: Bin) -> float:
+    return (own.now - own.development) * math.log((own.now + 1e-4) / (own.development + 1e-4))
+
+
 def _shift(what: str, found: Stability, limits: tuple[float, float]) -> Iterator[Alert]:
     if found.psi is not None and found.p is not None:
-        most = max(found.bins, key=lambda own: abs(own.now - own.development))
+        most = max(found.bins, key=_part_of_psi)
         text = (
-            f"{what} has shifted (PSI {found.psi:.2f}). The bin '{most.label}' holds {most.now:.0%} of the "
-            f"rows, against {most.development:.0%} in development."
+            f"{what} has shifted (PSI {found.psi:.2f}). The bin '{most.label}' holds "
+            f"{percent(most.now)} of the "
+            f"rows, against {percent(most.development)} in development."
         )
         yield from _alert(found.psi, limits, found.p < CHANCE, text)
 
 
-def about_inputs(score: Stability, variables: dict[str, Variable], rows: int) -> Iterator[Alert]:
+def about_inputs(
+    score: Stability, variables: dict[str, Variable], rows: int, profile: Profile | None
+) -> Iterator[Alert]:
     yield from _shift("The score", score, PSI)
     for name, own in variables.items():
         yield from _shift(f"'{name}'", own, PSI)
         text = (
             f"'{name}' is far out of range in {own.far_out:.0%} of the rows. Has its unit changed?"
         )
-        yield from _alert(own.far_out, RELATIVE, own.far_out * rows >= 5, text)
+        yield from _alert(
+            own.far_out,
+            FAR_OUT,
+            own.far_out * min(rows, profile.rows if profile else rows) >= 5,
+            text,
+        )
 
 
 def about_outcomes(model: Model, found: Outcomes, before: Figures) -> Iterator[Alert]:
@@ -63,8 +80,9 @@ def about_outcomes(model: Model, found: Outcomes, before: Figures) -> Iterator[A
     if "auc" in now:
         gap = abs(actual - expected) / max(min(expected, 1 - expected), 1e-300)
         text = f"{percent(actual)} are '{model.target.positive}', against {percent(expected)} expected."
-        fall = before.get("auc", math.nan) - now["auc"]
-        ranks = f"Rows are ranked less well: the AUC is {now['auc']:.3f}, against {before.get('auc', 0):.3f}."
+        fall = before.get("auc", LEAST_AUC) - now["auc"]
+        against = f"against {before['auc']:.3f}" if "auc" in before else "where chance gives 0.5"
+        ranks = f"Rows are ranked less well: the AUC is {now['auc']:.3f}, {against}."
         yield from _alert(fall, AUC_FALL, clear(fall, "auc"), ranks)
     else:
         gap = abs(actual - expected) / max(before.get("rmse", now["rmse"]), 1e-300)
@@ -75,3 +93,9 @@ def about_outcomes(model: Model, found: Outcomes, before: Figures) -> Iterator[A
             rise / max(before.get("rmse", 1), 1e-300), RELATIVE, clear(rise, "rmse"), errs
         )
     yield from _alert(gap, RELATIVE, clear(abs(actual - expected), "actual"), text)
+    slope = now["calibration_slope"]
+    text = (
+        f"Predictions are too {'extreme' if slope < 1 else 'timid'}: the calibration slope is "
+        f"{slope:.2f}, not 1."
+    )
+    yield from _alert(abs(slope - 1), SLOPE, clear(abs(slope - 1), "calibration_slope"), text)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fewfit.data.weights import read_weights
+from fewfit.data.dataset import Dataset
+from fewfit.data.weights import copies_of, read_weights
 from fewfit.engine.metrics import Scored
 from fewfit.engine.weighting import weights_at
 from fewfit.errors import FewfitError
@@ -24,25 +25,55 @@ SHARED = ("auc", "ks", "log_loss", "brier", "rmse", "mae", "r2")
 FEW_ROWS = 200
 
 
+def _column(frame: pd.DataFrame, given: str | None, usual: str | None, option: str) -> str | None:
+    """The column that the user names or else, if the table has it, the one that training had."""
+    if given:
+        return find_columns([given], frame.columns, option)[0]
+    return match_columns([usual], frame.columns).get(usual) if usual else None
+
+
+def _as_population(
+    batch: Dataset, frame: pd.DataFrame, counts: str | None, weights: str | None
+) -> tuple[Dataset, list[str]]:
+    copies, numbers, notes = np.ones(len(batch), np.intp), batch.row_numbers, []
+    if name := _column(frame, counts, batch.schema.counts, "--counts"):
+        copies = copies_of(
+            read_weights(frame, name, "--counts", numbers, whole=True), len(batch.values) + 1
+        )
+        notes.append(f"Each row counts as often as '{name}' says.")
+    if name := _column(frame, weights, batch.schema.weights, "--weights"):
+        mass = read_weights(frame, name, "--weights", numbers)
+        batch, copies = replace(batch, weights=mass / mass.max()), copies * (mass > 0)
+        notes.append(f"The rows are weighted by '{name}'.")
+    return batch.on_rows(np.arange(len(batch)).repeat(copies)) if notes else batch, notes
+
+
 def validate(
-    model: Model, frame: pd.DataFrame, *, target: str | None = None, weights: str | None = None
+    model: Model,
+    frame: pd.DataFrame,
+    *,
+    target: str | None = None,
+    counts: str | None = None,
+    weights: str | None = None,
 ) -> Validation:
     """Compare a new table with the model's development rows and, if it has the target, with its outcomes.
 
-    `target` names the outcomes if their column has another name, and `weights` any sampling weights.
+    `target`, `counts` and `weights` name those columns, if training had others or none.
     """
-    frame = as_frame(frame)
-    if not len(frame):
-        raise FewfitError("The table has no rows.")
+    frame = as_frame(frame, model)
     batch, notices = read_rows(model, frame)
-    if weights:
-        mass = read_weights(frame, weights, "--weights", batch.row_numbers)
-        frame, batch = (
-            frame[mass > 0],
-            replace(batch, weights=mass / mass.max()).on_rows(mass.nonzero()[0]),
-        )
+    name = _column(frame, target, model.target.name, "--target")
+    y = (
+        read_outcomes(model, frame, name, batch.row_numbers)
+        if name
+        else np.full(len(batch), np.nan)
+    )
+    batch, weighing = _as_population(replace(batch, y=y), frame, counts, weights)
+    if not len(batch):
+        raise FewfitError("The table has no rows.")
     notes = [
         *frame.attrs.get("notes", []),
+        *weighing,
         *notes_in([*notices, *model.encoding.notices_on(batch)]),
     ]
     predictions, profile = model.predict_rows(batch), model.profile
@@ -58,19 +89,13 @@ def validate(
         Alert(level="act", text=f"{fault} The feed looks broken.")
         for fault in feed_faults(model, batch)
     ]
-    found += alerts.about_inputs(score, variables, len(batch))
+    found += alerts.about_inputs(score, variables, len(batch), profile)
 
     known = (profile.resampled or profile.in_sample) if profile else {}
     before = with_gini(
         {key: value for key, value in known.items() if value is not None and key in SHARED}
     )
-    names = (
-        find_columns([target], frame.columns, "--target")
-        if target
-        else match_columns([model.target.name], frame.columns).values()
-    )
-    y = next((read_outcomes(model, frame, name, batch.row_numbers) for name in names), np.empty(0))
-    outcomes = None
+    y, outcomes = batch.y, None
     if len(ended := (~np.isnan(y)).nonzero()[0]):
         outcomes = assess_outcomes(
             model, Scored(y[ended], predictions[ended], weights_at(batch.population, ended)), before
@@ -79,6 +104,11 @@ def validate(
 
     verdict = max((each.level for each in found), key=LEVELS.index, default="stable")
     limits = _limits(model, len(batch), y[ended])
+    if model.schema.prior and batch.weights is None and verdict != "stable":
+        limits.append(
+            f"The model expects a population with {model.schema.prior:.2%} positives. If "
+            f"this table is oversampled, give --weights."
+        )
     return Validation(
         format_version=FORMAT_VERSION, method=model.method, target=model.target, rows=len(batch),
         verdict=verdict, headline=" ".join([alerts.HEADLINES[verdict], *limits]),
@@ -98,6 +128,10 @@ def _limits(model: Model, rows: int, y: np.ndarray) -> list[str]:
         f"{rows - len(y):,} of the {rows:,} rows have no outcome yet.": 0 < len(y) < rows,
         "All its outcomes are of one class, so it has no AUC.": one_class,
         f"With only {rows:,} row(s), just a very large change would show.": rows < FEW_ROWS,
+        f"With only {len(y):,} outcome(s), just a very large error would show.": 0
+        < len(y)
+        < FEW_ROWS
+        <= rows,
         "This model's file holds no figures from development, and no distribution of its score or its "
         "numbers. Rerun its study to compare those.": model.profile is None,
     }

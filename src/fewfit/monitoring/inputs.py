@@ -1,7 +1,5 @@
 """How the score and each variable of a new table compare with development."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from fewfit.assess.drift import population_shift
@@ -10,7 +8,7 @@ from fewfit.design.terms import Levels, Line
 from fewfit.design.terms.sides import Side
 from fewfit.design.terms.steps import bin_of
 from fewfit.engine.weighting import effective_rows, mean_of
-from fewfit.labels import match_labels
+from fewfit.labels import match_labels, range_labels
 from fewfit.model.feeds import gaps_and_unseen, gaps_in_training
 from fewfit.model.fitted import Model
 from fewfit.model.profile import FEWEST_IN_BIN, Distribution
@@ -18,21 +16,6 @@ from fewfit.monitoring.validation import Bin, Stability, Variable
 
 UNKNOWN = Stability(psi=None, p=None, bins=[])
 LEVELS_NAMED = 5
-
-
-def range_labels(edges: list[float]) -> list[str]:
-    """With as few digits as tell the edges apart."""
-    digits = next(
-        (
-            count
-            for count in range(3, 17)
-            if len({f"{edge:.{count}g}" for edge in edges}) == len(edges)
-        ),
-        17,
-    )
-    texts = [f"{float(f'{edge:.{digits}g}'):,.15g}" for edge in edges]
-    between = [f"{low} to {high}" for low, high in pairwise(texts)]
-    return [f"under {texts[0]}", *between, f"over {texts[-1]}"] if edges else ["any value"]
 
 
 def _compared(
@@ -54,7 +37,7 @@ def of_numbers(
     values: np.ndarray, known: Distribution, rows_before: float, batch: Dataset
 ) -> Stability:
     counts = np.bincount(bin_of(values, known.edges), batch.weights, len(known.edges) + 2)
-    labels = [*range_labels(known.edges), "(missing)"]
+    labels = [*range_labels(known.edges, 3), "(missing)"]
     return _compared(labels, [*known.shares, known.missing], counts, rows_before, batch)
 
 

@@ -13,12 +13,13 @@ from fewfit.design.terms.steps import bin_of
 from fewfit.engine.metrics import Metrics, Scored, classify
 from fewfit.engine.weighting import effective_rows, mean_of, variance_of, weighted, weights_at
 from fewfit.errors import FewfitError, listing, shortened
-from fewfit.labels import match_labels
+from fewfit.labels import match_labels, range_labels
 from fewfit.model.fitted import Model
 from fewfit.model.profile import FEWEST_IN_BIN, MOST_ROWS, Distribution
-from fewfit.monitoring.inputs import range_labels
 from fewfit.monitoring.validation import Band, Outcomes
 from fewfit.reading.cells import MISSING_MARKS
+
+FEW_FOR_A_SLOPE = 200
 
 
 def read_outcomes(
@@ -71,7 +72,12 @@ def _bands(model: Model, rows: Scored, variances: np.ndarray) -> list[Band]:
             high=min(mean + margin, high),
         )
         for label, count, mean, seen, margin in zip(
-            range_labels(kept), sizes.tolist(), expected, actual, margins, strict=True
+            range_labels(kept, 2 if "decision" in model.outputs else 3),
+            sizes.tolist(),
+            expected,
+            actual,
+            margins,
+            strict=True,
         )
     ]
 
@@ -97,15 +103,31 @@ def assess_outcomes(model: Model, rows: Scored, before: Metrics) -> Outcomes:
             "share_called": mean_of(p >= model.cutoff, weights)
         }
         variances = p * (1 - p)
-        counts = (effective_rows(y[y == each], weights_at(weights, y == each)) for each in (1, 0))
-        errors = {"auc": auc_error(metrics["auc"], *counts)}
+        counts = [effective_rows(y[y == each], weights_at(weights, y == each)) for each in (1, 0)]
+        errors = {
+            "auc": auc_error(before.get("auc", 0.5), *counts)
+            if min(counts) >= FEWEST_IN_BIN
+            else math.inf
+        }
+        # One event among a few rows is no surprise, however rare events are.
+        spread = max(
+            mean_of(variances, weights), metrics["actual"] * (1 - metrics["actual"]), 1 / count
+        )
     else:
-        # A few rows can make their own spread look far too small.
-        rmse = max(metrics["rmse"], before.get("rmse", 0), 1e-150)
-        variances, squares = np.full(len(y), rmse**2), variance_of((y - p) ** 2, weights)
-        errors = {"rmse": math.sqrt(max(squares, 2 * rmse**4) / count) / (2 * rmse)}
-    errors["actual"] = math.sqrt(
-        mean_of(weighted(variances, weights), weights) / weighted(np.ones(len(y)), weights).sum()
+        # A few rows can make their own spread look far too small, and a few wild ones far too large.
+        usual = max(before.get("rmse", metrics["rmse"]), 1e-150)
+        spread = float(np.clip(metrics["rmse"], usual, 2 * usual)) ** 2
+        own = math.sqrt(variance_of((y - p) ** 2, weights) / 2) / max(metrics["rmse"], usual)
+        variances = np.full(len(y), usual**2)
+        errors = {"rmse": float(np.clip(own, usual, 4 * usual)) / math.sqrt(2 * count)}
+    errors["actual"] = math.sqrt(spread / count)
+    information = variance_of(
+        family.link(p),
+        weighted(variances if "auc" in metrics else np.ones(len(y)), weights) + 1e-300,
+    )
+    information *= mean_of(variances, weights) if "auc" in metrics else 1 / spread
+    errors["calibration_slope"] = (
+        1 / math.sqrt(max(information * count, 1e-300)) if count >= FEW_FOR_A_SLOPE else math.inf
     )
     return Outcomes(
         rows=len(y), metrics=metrics, errors=errors, bands=_bands(model, rows, variances)

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from fewfit.data.dataset import Target
+from fewfit.model.profile import FEWEST_IN_BIN
 from fewfit.study.summary import Figures, Part
 
 FORMAT_VERSION = 1
@@ -83,6 +84,10 @@ class Validation(Part):
     @property
     def metrics(self) -> Figures:
         return self.outcomes.metrics if self.outcomes else {}
+
+    @property
+    def tells_of_single_rows(self) -> bool:
+        return (self.outcomes.rows if self.outcomes else self.rows) < FEWEST_IN_BIN
 
     def to_json(self) -> dict[str, Any]:
         whole = super().to_json() | {"target": dict(vars(self.target)), "psi": self.psi}

@@ -38,6 +38,10 @@ class UsualColumn:
     def _shapes(self) -> Counter[str]:
         return Counter(map(_shape, self._labels))
 
+    @property
+    def has_phrases(self) -> bool:
+        return any(" " in label for label in self._labels)
+
     def has(self, cell: Any) -> bool:
         return folded(cell) in self._labels
 
@@ -89,6 +93,21 @@ class Usual:
         strange = [column for column, cell in cells if not column.fits(cell)]
         out_of_place = 2 * len(cells) <= len(row) or any(column.numeric for column in strange)
         return out_of_place and 2 * len(strange) > len(cells)
+
+    def is_heading(self, row: pd.Series) -> bool:
+        """A row of data may have one cell too. A heading is words, among numbers or single words."""
+        return self.is_remark(row) and all(
+            column.numeric or (" " in label_text(cell) and not column.has_phrases)
+            for column, cell, _ in self._cells(row)
+        )
+
+    def is_header(self, row: pd.Series) -> bool:
+        """Words where numbers belong, or a run of years."""
+        cells = [(cell, number) for column, cell, number in self._cells(row) if column.numeric]
+        years = np.array([label_value(label_text(cell)) or 0 for cell, _ in cells])
+        if len(years) > 2 and (np.abs(np.diff(years)) == 1).all() and 1900 < years[0] < 2100:
+            return self.has_odd_label(row)
+        return bool(cells) and self.is_remark(row)
 
     def could_be_data(self, header: Sequence[str]) -> bool:
         """Numbers can name columns too, but those come in order, as years and wavelengths do."""

@@ -17,7 +17,7 @@ from fewfit.reading.resemblance import Usual
 from fewfit.reading.totals import summary_rows
 
 MOST_ROWS_UNDER_HEADER = 3
-MOST_FOOT_ROWS = 30
+MOST_NOTES = 30
 # More rows with a single cell than this are how the table is.
 MOST_HEADINGS = 500
 # In a narrower table, a row of data may well have one cell.
@@ -145,7 +145,7 @@ def _rows_under_header(body: pd.DataFrame) -> int:
 
 def _notes_at_foot(body: pd.DataFrame) -> int:
     """Notes fill few cells, so what is usual ends at the last row that fills most."""
-    most = min(MOST_FOOT_ROWS, len(body) - 1)
+    most = min(MOST_NOTES, len(body) - 1)
     filled = body.iloc[-SAMPLE_ROWS:, :100].notna().to_numpy().sum(axis=1)
     end = len(body) - max(1, int((filled[::-1] * 2 > filled.max()).argmax()))
     usual = Usual(body.iloc[max(0, end - SAMPLE_ROWS) : end])
@@ -171,18 +171,21 @@ def _lone_remarks(body: pd.DataFrame, ragged: dict[int, int]) -> list[int]:
     return [
         row
         for row in rows.tolist()
-        if body.index[row] not in ragged and usual.is_remark(body.iloc[row])
+        if body.index[row] not in ragged and usual.is_heading(body.iloc[row])
     ]
 
 
 def _refuse_second_table(body: pd.DataFrame, blanks: np.ndarray) -> None:
-    """After an empty row comes a header: words, also where numbers belong, and other rows below it."""
+    """After an empty row, and perhaps a title, comes a header with other rows below it."""
     for start in np.unique(body.index.searchsorted(blanks))[:MOST_HEADINGS].tolist():
-        if 1 < start < len(body) - 1 and (row := body.iloc[start]).count() > 1:
+        titles = int(
+            (body.iloc[start : start + MOST_ROWS_UNDER_HEADER].count(axis=1) < 2).cumprod().sum()
+        )
+        if 1 < start < len(body) - 1 - titles and (row := body.iloc[start + titles]).count() > 1:
             usual = Usual(body.iloc[max(0, start - SAMPLE_ROWS) : start])
-            if usual.is_remark(row):
+            if usual.is_header(row):
                 raise FewfitError(
-                    f"a second table seems to start in its row {body.index[start]} "
+                    f"a second table seems to start in its row {row.name} "
                     f"({listing(map(shortened, filter(None, _texts(row))), 4)}). "
                     "Give each table its own sheet or file."
                 )

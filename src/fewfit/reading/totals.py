@@ -116,15 +116,15 @@ class _Sums:
             np.maximum(2.5 * spreads / np.where(values == 0, 1, _last_digit(values)), 1)
         )
 
-    def _is_average(self, row: int, others: np.ndarray) -> bool:
-        """A row whose gaps were filled with means is data: it shares its labels, and has no odd gap."""
+    def _is_average(self, row: int, others: np.ndarray, of_group: bool = False) -> bool:
+        """A row whose gaps were filled with means is data: it shares its labels. So may a group's."""
         values, usual, cells = self.numbers[row], self._usual(others), self.body.iloc[row]
         matches, digits = self._averages(values, self.numbers[others])
         return (
             bool(matches.any() and (matches | np.isnan(values)).all())
             and digits[matches].sum() >= self._needed(row, others)
             and not usual.has_identifier(cells)
-            and (usual.has_odd_gap(cells) or not usual.shares_a_label(cells))
+            and ((of_group and usual.has_odd_gap(cells)) or not usual.shares_a_label(cells))
         )
 
     def _is_other_figure(self, row: int, others: np.ndarray) -> bool:
@@ -194,7 +194,7 @@ class _Sums:
                 if (
                     not at_foot
                     and self._needed(row, group) < DIGITS
-                    and self._is_average(row, group)
+                    and self._is_average(row, group, of_group=True)
                 ):
                     return count
         return None

@@ -1,1 +1,1 @@
-"""The HTML pages. They draw tables and compute nothing."""
+"""The results folder and its pages. They word and draw what a study found, and fit nothing."""

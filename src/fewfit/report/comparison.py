@@ -1,5 +1,6 @@
 """What `compare` returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -11,9 +12,15 @@ import pandas as pd
 
 from fewfit.errors import FewfitError, suggestion
 from fewfit.model.fitted import Model
+from fewfit.model.selection import Selection
+from fewfit.report.closing import brief_notes, closing_summary
 from fewfit.report.publish import publish
-from fewfit.report.text import closing_summary, number, outcome
+from fewfit.report.text import number, outcome
 from fewfit.study.records import Findings
+
+
+class NoSuchMethodError(FewfitError, KeyError):
+    __str__ = FewfitError.__str__
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +53,34 @@ class Comparison:
         """With `split.refit`, the recommended method's model of all rows."""
         return self.findings.final
 
+    def __getitem__(self, method: str) -> Selection:
+        """One method's result on the training rows, as `select` gives it, with its cutoff in its model."""
+        summary, name = (
+            self.findings.summary,
+            self.recommended if method == "recommended" else method,
+        )
+        if name not in self.models:
+            reason = summary.skipped.get(name) or suggestion(name, self.models)
+            raise NoSuchMethodError(f"The study has no result for '{name}'. {reason}")
+        own = summary.finished[name]
+        return Selection(
+            self.models[name],
+            own.criterion,
+            own.score,
+            own.details,
+            self.findings.tables_of(name),
+            own.notices,
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.models)
+
+    def plot(self) -> Any:
+        """A matplotlib figure: the comparison, and the recommended model's calibration, ROC and cutoffs."""
+        from fewfit.report.pages import plot_study  # imports matplotlib
+
+        return plot_study(self.findings)
+
     def table(self, name: str = "comparison") -> pd.DataFrame:
         """Any table that a run writes as CSV, such as "stability" or "lasso/coefficients"."""
         if name not in self.findings.tables:
@@ -59,7 +94,7 @@ class Comparison:
         publish(self.findings, Path(folder))
 
     def __repr__(self) -> str:
-        return closing_summary(self.findings.summary, self.findings.tables["comparison"])
+        return closing_summary(self.findings)
 
     def _repr_html_(self) -> str:
         summary = self.findings.summary
@@ -68,5 +103,5 @@ class Comparison:
             *summary.warnings,
             *(f"Skipped {name}: {reason}" for name, reason in summary.skipped.items()),
         ]
-        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines + summary.notes[:20])
+        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines + brief_notes(summary))
         return paragraphs + self.table().to_html(index=False, float_format=number)

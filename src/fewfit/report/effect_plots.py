@@ -3,22 +3,24 @@
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from fewfit.report.charts import BLUE, GREY, GUIDE, chart, figure, short
+from fewfit.report.charts import BLUE, GREY, GUIDE, Chart, chart, short
 from fewfit.tabular import Table, rows_where, table_rows
 
 TERMS_DRAWN = 24
+TERMS_UP_FRONT = 8
 LEVELS_DRAWN = 25
 CELLS_DRAWN = 12
 
 
-def effects(tables: dict[str, Table], unit: str) -> list[Markup]:
+def effects(
+    tables: dict[str, Table], unit: str, first: int = 0, stop: int = TERMS_DRAWN
+) -> list[Chart]:
     """The most important terms first. `unit` names the scale of the linear predictor."""
     drawn, label = [], f"Effect on {short(unit, 24).strip()}"
-    for term in table_rows(tables["terms"])[:TERMS_DRAWN]:
+    for term in table_rows(tables["terms"])[first:stop]:
         name = term["term"]
         if term["shape"] == "pair":
             axes = _pair(rows_where(tables["pairs"], "pair", name), label)
@@ -31,7 +33,7 @@ def effects(tables: dict[str, Table], unit: str) -> list[Markup]:
             labelled = all(isinstance(value, str) for value in own["value"])
             axes = _levels(own, counts, label) if labelled else _curve(own, counts, name, label)
             note = "With a 95% band; grey bars count the training rows."
-        drawn.append(figure(axes, f"{name}: {term['share']:.0%} of the importance. {note}"))
+        drawn.append(Chart(axes, f"{name}. {note}"))
     return drawn
 
 
@@ -78,7 +80,6 @@ def _curve(own: Table, counts: Table, name: str, label: str) -> Axes:
         "lw": 0,
     }
     axes.fill_between(edges, np.append(rows, 0) / tallest, step="post", **floor)
-    axes.ticklabel_format(useOffset=False)
     if gap and gaps:
         at, half = high + 0.15 * (high - low), 0.025 * (high - low)
         axes.errorbar(
@@ -117,20 +118,31 @@ def _pair(cells: Table, label: str) -> Axes:
     """Cells stand at the knots, which are quantiles and thresholds, so each holds some of the rows."""
     sides = [list(dict.fromkeys(cells[key])) for key in ("first_value", "second_value")]
     grid = np.reshape(cells["effect"], [len(side) for side in sides])
+    return heat_map(grid, sides, [cells["first"][0], cells["second"][0]], label)
+
+
+def heat_map(grid: np.ndarray, sides: list[list[Any]], names: list[str], label: str) -> Axes:
     kept = [
         np.unique(np.linspace(0, len(side) - 1, CELLS_DRAWN).round().astype(int)) for side in sides
     ]
     grid, reach = grid[np.ix_(*kept)], max(np.abs(grid).max(), 1e-12)
-    axes = chart(short(cells["first"][0], 40), short(cells["second"][0], 30), left=0.22, right=0.78)
+    axes = chart(short(names[0], 40), short(names[1], 30), left=0.22, right=0.78)
     mesh = axes.pcolormesh(grid.T, cmap="PuOr_r", vmin=-reach, vmax=reach)
     for axis, side, own, most in zip(
-        (axes.xaxis, axes.yaxis), sides, kept, (5, CELLS_DRAWN), strict=True
+        (axes.xaxis, axes.yaxis), sides, kept, (4, CELLS_DRAWN), strict=True
     ):
         ticks = np.arange(len(own))[:: -(-len(own) // most)]
         values = (side[own[tick]] for tick in ticks)
         axis.set_ticks(
             ticks + 0.5,
-            [short(each, 9) if isinstance(each, str) else f"{each:.5g}" for each in values],
+            [
+                short(each, 9)
+                if isinstance(each, str)
+                else f"{each:,.6g}"
+                if abs(each) >= 1000
+                else f"{each:.3g}"
+                for each in values
+            ],
         )
     bar = axes.figure.colorbar(mesh, axes.figure.add_axes((0.8, 0.16, 0.025, 0.78)), label=label)
     bar.ax.locator_params(nbins=4)

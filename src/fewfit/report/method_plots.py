@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from fewfit.report.charts import (
@@ -14,9 +13,8 @@ from fewfit.report.charts import (
     GREY,
     GUIDE,
     ORANGE,
+    Chart,
     chart,
-    figure,
-    row_level,
     short,
     side_legend,
 )
@@ -30,42 +28,42 @@ PATHS_DRAWN = 40
 Tables = dict[str, Table]
 
 
-def _steps(tables: Tables, method: Finished) -> Markup | None:
+def _steps(tables: Tables, method: Finished) -> Chart | None:
     steps = tables["steps"]
     if len(steps["step"]) < 2:
         return None
     axes = chart("Step", title(method.criterion))
     axes.plot(steps["step"], steps["criterion"], marker="o", markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return figure(axes, "The criterion along the search.")
+    return Chart(axes, "The criterion along the search.")
 
 
-def _by_size(tables: Tables, method: Finished) -> Markup:
+def _by_size(tables: Tables, method: Finished) -> Chart:
     best = tables["by_size"]
     key = "cp" if "cp" in best else method.criterion
     axes = chart("Coefficients (k), with the intercept", title(key))
     axes.plot(best["parameters"], best[key], marker="o", markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     if key != "cp":
-        return figure(axes, "The best subset of each size.")
+        return Chart(axes, "The best subset of each size.")
     axes.plot(best["parameters"], best["parameters"], **GUIDE)
     axes.set_ylim(min(0, *best["cp"]), 3 * max(best["parameters"]))
-    return figure(
+    return Chart(
         axes,
         "Cp of the best subset of each size, with the line Cp = k. Poor subsets are off the top.",
     )
 
 
-def _generations(tables: Tables, method: Finished) -> Markup:
+def _generations(tables: Tables, method: Finished) -> Chart:
     history = tables["generations"]
     axes = chart("Generation", title(method.criterion))
     axes.plot(history["generation"], history["best"], label="best so far")
     axes.plot(history["generation"], history["mean"], label="mean", linestyle="--")
     axes.legend(loc="center right")
-    return figure(axes, "Progress of the genetic algorithm.")
+    return Chart(axes, "Progress of the genetic algorithm.")
 
 
-def _path_coefficients(tables: Tables, method: Finished) -> Markup | None:
+def _path_coefficients(tables: Tables, method: Finished) -> Chart | None:
     names, *steps = (column[1:] for column in tables["path_coefficients"].values())
     if not names:
         return None
@@ -80,10 +78,10 @@ def _path_coefficients(tables: Tables, method: Finished) -> Markup | None:
     axes.axvline(np.log10(method.details["lambda"]), color=BLACK, linewidth=1)
     side_legend(axes)
     some = f" The {PATHS_DRAWN} largest of {len(names):,} are drawn." * (len(names) > PATHS_DRAWN)
-    return figure(axes, f"Coefficient paths. The line marks the chosen penalty.{some}")
+    return Chart(axes, f"Coefficient paths. The line marks the chosen penalty.{some}")
 
 
-def _path(tables: Tables, method: Finished) -> Markup:
+def _path(tables: Tables, method: Finished) -> Chart:
     path = tables["path"]
     at, loss, error = np.log10(path["lambda"]), np.array(path["cv_loss"]), np.array(path["cv_se"])
     axes = chart("log10 λ", "Cross-validated loss")
@@ -91,13 +89,13 @@ def _path(tables: Tables, method: Finished) -> Markup:
     axes.plot(at, loss)
     for key in ("lambda_min", "lambda_1se"):
         axes.axvline(np.log10(method.details[key]), **GUIDE)
-    return figure(
+    return Chart(
         axes,
         "The CV curve ± one standard error. Lines mark its minimum and the one-standard-error penalty.",
     )
 
 
-def _scree(tables: Tables, method: Finished) -> Markup:
+def _scree(tables: Tables, method: Finished) -> Chart:
     scree = tables["scree"]
     axes = chart("Component", "Share of variance")
     axes.plot(scree["component"], scree["share"], label="each")
@@ -105,18 +103,18 @@ def _scree(tables: Tables, method: Finished) -> Markup:
     axes.axvline(method.details["components"], color=BLACK, linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.legend(loc="upper left")
-    return figure(axes, "Scree plot. The line marks the components offered to the search.")
+    return Chart(axes, "Scree plot. The line marks the components offered to the search.")
 
 
-def _embedding(tables: Tables, method: Finished) -> Markup:
+def _embedding(tables: Tables, method: Finished) -> Chart:
     points = {key: np.array(values) for key, values in tables["embedding"].items()}
     target = points["target"]
     first, second = points["Iso1"], points.get("Iso2", np.zeros(len(target)))
     classes = "histogram" in tables
     high = target == 1 if classes else target > np.median(target)
-    labels = ("negative", "positive") if classes else ("lower half", "upper half")
+    labels = ("other class", "modelled class") if classes else ("lower half", "upper half")
     triangles: dict[str, Any] = DOTS | {"marker": "^", "markersize": 4, "alpha": 1}
-    axes = chart("Iso1", "Iso2", right=0.78)
+    axes = chart("Iso1", "Iso2", right=0.7)
     axes.plot(first[~high], second[~high], color=BLUE, label=labels[0], **DOTS)
     axes.plot(
         first[high],
@@ -126,32 +124,12 @@ def _embedding(tables: Tables, method: Finished) -> Markup:
         **triangles,
     )
     side_legend(axes)
-    return row_level(
-        figure(axes, f"The embedding of {len(target):,} training rows, by their target.")
+    return Chart(
+        axes, f"The embedding of {len(target):,} training rows, by their target.", private=True
     )
 
 
-def _histogram(tables: Tables, method: Finished) -> Markup:
-    counts = tables["histogram"]
-    edges = [*counts["from"], 1]
-    axes = chart("Fitted probability", "Share of the class")
-    for key, colour, filled in (("negative", BLUE, True), ("positive", ORANGE, False)):
-        shares = np.array(counts[key]) / sum(counts[key])
-        axes.stairs(
-            shares,
-            edges,
-            color=colour,
-            fill=filled,
-            alpha=0.5 if filled else 1,
-            linewidth=2 * (not filled),
-            label=key,
-        )
-    axes.axvline(method.cutoff or 0, color=BLACK, linewidth=1)
-    axes.legend(loc="upper center")
-    return figure(axes, "Fitted probabilities of the training rows. The line marks the cutoff.")
-
-
-_CHARTS: dict[str, Callable[[Tables, Finished], Markup | None]] = {
+_CHARTS: dict[str, Callable[[Tables, Finished], Chart | None]] = {
     "scree": _scree,
     "embedding": _embedding,
     "steps": _steps,
@@ -159,11 +137,9 @@ _CHARTS: dict[str, Callable[[Tables, Finished], Markup | None]] = {
     "generations": _generations,
     "path_coefficients": _path_coefficients,
     "path": _path,
-    "histogram": _histogram,
 }
 
 
-def evidence(tables: Tables, method: Finished, with_histogram: bool) -> list[Markup]:
-    keys = [key for key in _CHARTS if key in tables and (with_histogram or key != "histogram")]
-    drawn = (_CHARTS[key](tables, method) for key in keys)
+def evidence(tables: Tables, method: Finished) -> list[Chart]:
+    drawn = (draw(tables, method) for key, draw in _CHARTS.items() if key in tables)
     return [each for each in drawn if each]

@@ -1,26 +1,30 @@
-"""The study's report and a sweep's page, each one HTML file that needs no network."""
+"""The study's report: one HTML file that needs no network. And its main charts, for a notebook."""
 
 import json
+import math
 from functools import cache
 
 from jinja2 import Environment
 
-from fewfit.report import effect_plots, method_plots, study_plots, text
-from fewfit.report.charts import chart, chart_style, figure, row_level, short, side_legend
+from fewfit.report import answers, effect_plots, method_plots, study_plots, text, worries
+from fewfit.report.charts import Sheet, chart_style, row_level, sheet_of
+from fewfit.report.equation import equation
+from fewfit.report.model_plots import spline_charts
 from fewfit.report.templating import environment
-from fewfit.study.summary import Summary
-from fewfit.tabular import Table, rows_where
+from fewfit.study.records import Findings
 
 
 @cache
 def _environment() -> Environment:
     found = environment()
-    found.filters["row_level"] = row_level
-    found.globals |= {
-        "plots": study_plots,
-        "evidence": method_plots.evidence,
-        "effects": effect_plots.effects,
+    found.filters |= {
+        "row_level": row_level,
+        "exp": lambda value: None if value is None else math.exp(min(value, 700)),
     }
+    found.globals |= {
+        "plots": study_plots, "evidence": method_plots.evidence, "effect_plots": effect_plots,
+        "answers": answers, "equation": equation, "splines": spline_charts,
+    }  # fmt: skip
     return found
 
 
@@ -28,64 +32,33 @@ def _abridged(text: str) -> str:
     return text if len(text) <= 600 else f"{text[:500]} ... (whole in summary.json)"
 
 
-def study_page(summary: Summary, tables: dict[str, Table]) -> str:
-    own: dict[str, dict[str, Table]] = {name: {} for name in summary.methods}
-    for key, table in tables.items():
-        name, _, part = key.partition("/")
-        if part:
-            own.setdefault(name, {})[part] = table
+def study_page(findings: Findings) -> str:
+    summary = findings.summary
     config = "\n".join(
         f"{key}: {_abridged(json.dumps(value, ensure_ascii=False))}"
         for key, value in (summary.config | summary.config["methods"]).items()
         if key != "methods"
     )
-    # Methods often agree. A model is printed once, under the first method that found it.
-    firsts: dict[str, str] = {}
-    same_as = {
-        name: firsts.setdefault(str(text.cells(mine["coefficients"], precise=True)), name)
-        for name, mine in own.items()
-        if mine
-    }
     with chart_style():
-        template = _environment().get_template("study.html")
-        return template.render(
-            s=summary,
-            t=tables,
-            own=own,
-            same_as=same_as,
-            config=config,
-            outcome=text.outcome(summary),
-        )
+        return _environment().get_template("study.html").render(
+            f=findings, s=summary, t=findings.tables, config=config, outcome=text.outcome(summary),
+            own={name: findings.tables_of(name) for name in [*summary.methods, "final"]},
+            models=answers.distinct_rows(summary, findings.tables["comparison"]),
+            warnings=worries.ranked_warnings(summary), doubts=worries.doubts(findings),
+            logistic=summary.cutoff is not None, unit=text.predictor_unit(summary.target),
+            costs=answers.has_costs(summary),
+        )  # fmt: skip
 
 
-def sweep_page(name: str, answer: str, swept: list[str], tables: dict[str, Table]) -> str:
-    """One chart per metric: its mean and range over seeds at each setting, by method."""
-    summary, charts = tables["metrics"], []
-    with chart_style():
-        for metric in dict.fromkeys(summary["metric"]):
-            own = rows_where(summary, "metric", metric)
-            settings = list(dict.fromkeys(own["setting"]))
-            methods = list(dict.fromkeys(own["method"]))
-            axes = chart(short(", ".join(swept), 40), text.title(metric), left=0.19, right=0.74)
-            for index, method in enumerate(methods):
-                line = rows_where(own, "method", method)
-                at = [
-                    settings.index(each) + 0.6 * ((index + 0.5) / len(methods) - 0.5)
-                    for each in line["setting"]
-                ]
-                (drawn,) = axes.plot(
-                    at, line["mean"], marker="o", markersize=4, label=short(method, 13)
-                )
-                axes.vlines(at, line["min"], line["max"], colors=drawn.get_color(), linewidth=1)
-            axes.set_xticks(
-                range(len(settings)),
-                [short(each, max(4, 42 // len(settings))) for each in settings],
+def plot_study(findings: Findings) -> Sheet:
+    summary, tables = findings.summary, findings.tables
+    with sheet_of(1 + bool(summary.resamples) + 3 * bool(summary.cutoff)) as sheet:
+        if summary.resamples:
+            study_plots.differences(
+                answers.distinct_rows(summary, tables["comparison"]), text.title(summary.loss)
             )
-            axes.set_xlim(-0.5, len(settings) - 0.5)
-            side_legend(axes)
-            charts.append(figure(axes, f"{text.title(metric)}: the mean and the range over seeds."))
-    return (
-        _environment()
-        .get_template("sweep.html")
-        .render(name=name, answer=answer, t=tables, charts=charts)
-    )
+        study_plots.calibration(tables[f"{summary.recommended}/calibration"])
+        if summary.cutoff:
+            study_plots.roc(tables["roc"], summary)
+            study_plots.cutoffs(tables["decision_curve"], summary, with_costs=False)
+    return sheet

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from fewfit.files import write_json, write_text
+from fewfit.report import answers
+from fewfit.report.closing import closing_summary
 from fewfit.report.ownership import publishing
-from fewfit.report.text import closing_summary
 from fewfit.study.records import Findings
 from fewfit.tabular import rows_where, table_rows, write_csv
+
+AT_CUTOFF = ("share_called", "tpr", "tnr", "precision", "accuracy")
 
 
 def write_results(findings: Findings, folder: Path) -> None:
@@ -25,6 +28,16 @@ def write_results(findings: Findings, folder: Path) -> None:
         for key, value in rows[recommended].items()
         if not key.startswith(("minus", "verdict"))
     }
+    if (chosen := summary.chosen).cutoff is not None:
+        keys = [*AT_CUTOFF, *["cost"] * answers.has_costs(summary)]
+        parts = {
+            summary.judged_on: chosen.resampled_at_cutoff or chosen.train_at_cutoff,
+            "test": chosen.at_cutoff,
+        }
+        headline["cutoff"] = chosen.cutoff
+        headline["at_cutoff"] = {
+            f"{rows}_{key}": own[key] for rows, own in parts.items() if own for key in keys
+        }
     write_json(
         folder / "metrics.json",
         {"recommended": headline, loss: {name: rows[name][loss] for name in models}},
@@ -42,14 +55,14 @@ def write_results(findings: Findings, folder: Path) -> None:
     }
     for name, table in plots.items():
         write_csv(folder / "plots" / f"{name}.csv", table, for_spreadsheets=False)
-    write_text(folder / "summary.txt", closing_summary(summary, comparison))
+    write_text(folder / "summary.txt", closing_summary(findings))
     write_json(folder / "summary.json", summary.to_json())
 
 
 def write_report(findings: Findings, folder: Path) -> None:
     from fewfit.report.pages import study_page  # imports matplotlib
 
-    write_text(folder / "report.html", study_page(findings.summary, findings.tables))
+    write_text(folder / "report.html", study_page(findings))
 
 
 def publish(findings: Findings, folder: Path, under_dvc: bool = False) -> None:

@@ -1,7 +1,7 @@
 """Charts that compare methods, show cutoffs and check a model."""
 
 import numpy as np
-from markupsafe import Markup
+from matplotlib.axes import Axes
 
 from fewfit.report.charts import (
     BLACK,
@@ -11,18 +11,18 @@ from fewfit.report.charts import (
     GUIDE,
     ORANGE,
     RED,
+    Chart,
     chart,
-    figure,
     short,
     side_legend,
 )
-from fewfit.study.summary import Finished
+from fewfit.study.summary import Evaluation
 from fewfit.tabular import Table, rows_where
 
 BOXES_DRAWN = 20
 
 
-def differences(comparison: Table, loss: str) -> Markup:
+def differences(comparison: Table, loss: str) -> Chart:
     count = len(comparison["method"])
     axes = chart(
         f"{loss} above the best method's", "", left=0.26, height=max(1.8, 0.8 + 0.19 * count)
@@ -35,62 +35,108 @@ def differences(comparison: Table, loss: str) -> Markup:
     axes.scatter(comparison["minus_best"], places, c=colours, s=16, zorder=3)
     axes.axvline(0, **GUIDE)
     axes.set_yticks(places, [short(name, 16) for name in comparison["method"]])
-    return figure(
+    return Chart(
         axes,
-        "Paired differences out of fold, with 95% intervals. Blue methods "
-        "are about as good as the best: within its standard error, and within 2%.",
+        "How far each model's error is above the best one's on held-out rows, with 95% intervals. Red is "
+        "the recommended one, and blue ones are about as good as the best.",
     )
 
 
-def roc(curves: Table, recommended: str, rows: str) -> Markup:
-    axes = chart("False positive rate", "True positive rate", right=0.72)
-    for name in dict.fromkeys(curves["method"]):
-        own = rows_where(curves, "method", name)
+def roc(curves: Table, summary: Evaluation) -> Chart:
+    positive, negative = (
+        short(each, 14).strip() for each in (summary.target.positive, summary.target.negative)
+    )
+    axes = chart(
+        f"Share of “{negative}” rows called “{positive}”", f"Share of “{positive}” rows found"
+    )
+    for name in summary.distinct:
+        own, chosen = rows_where(curves, "method", name), name == summary.recommended
         axes.plot(
             own["fpr"],
             own["tpr"],
-            label=short(name, 14),
-            linewidth=2.4 if name == recommended else 0.9,
+            "-",
+            color=BLUE if chosen else GREY,
+            lw=2.2 if chosen else 0.6,
+            zorder=2 + chosen,
         )
     axes.plot([0, 1], [0, 1], **GUIDE)
-    side_legend(axes)
-    return figure(axes, f"ROC curves on the {rows} rows. The thick one is the recommended model's.")
+    others = " Grey lines are the other models." * (len(summary.distinct) > 1)
+    return Chart(
+        axes,
+        f"The ROC (receiver operating characteristic) curve: what every cutoff would do on "
+        f"the {summary.roc_rows} "
+        f"rows. The nearer to the top left, the better.{others}",
+    )
 
 
-def cutoffs(curves: Table, method: Finished) -> list[Markup]:
-    merit, cost = chart("Cutoff", ""), chart("Cutoff", "Cost per row")
-    merit.plot(curves["cutoff"], curves["accuracy"], label="Accuracy")
-    merit.plot(curves["cutoff"], curves["youden"], label="Youden's index", linestyle="--")
-    merit.legend(loc="lower center")
-    cost.plot(curves["cutoff"], curves["cost"])
-    spread = method.cutoff_spread
-    for axes in (merit, cost):
-        axes.axvline(method.cutoff or 0, color=BLACK, linewidth=1)
-        if spread:
-            axes.axvspan(spread["q1"], spread["q3"], color=GREY, alpha=0.2, linewidth=0)
-    band = " The band holds the middle half of the resamples' own cutoffs." if spread else ""
-    return [
-        figure(merit, f"Accuracy and Youden's index. The line marks the chosen cutoff.{band}"),
-        figure(cost, "Cost. Its left end accepts all rows; its right end refuses all."),
+def cutoffs(curve: Table, summary: Evaluation, with_costs: bool) -> list[Chart]:
+    at, label = curve["cutoff"], f"“{short(summary.target.positive, 14).strip()}”"
+    shares, benefit = chart("Cutoff", "Share"), chart("Cutoff", "Net benefit")
+    shares.plot(at, curve["tpr"], label=f"of {label} rows found")
+    shares.plot(at, curve["share_called"], "--", label=f"of all rows called {label}")
+    shares.set_ylim(0, 1.3)
+    shares.set_yticks(np.linspace(0, 1, 5), ["0%", "25%", "50%", "75%", "100%"])
+    benefit.plot(at, curve["net_benefit"], label="the model")
+    benefit.plot(at, curve["net_benefit_of_all"], "--", label=f"call every row {label}")
+    benefit.axhline(0, color=GREY, linestyle=":", label="call none")
+    benefit.set_ylim(-0.15 * curve["net_benefit"][0], 1.35 * curve["net_benefit"][0])
+    drawn = [
+        Chart(
+            shares,
+            "A higher cutoff calls fewer rows, and finds fewer. The line marks the chosen one.",
+        ),
+        Chart(
+            benefit,
+            "The decision curve. Net benefit is the share of rows rightly called, less those wrongly called "
+            "times the cutoff's odds. Where the model's curve is highest, it beats treating all rows alike.",
+        ),
     ]
+    for axes in (shares, benefit):
+        axes.legend(
+            loc="upper right", frameon=True, edgecolor="none", framealpha=1, borderaxespad=0
+        ).set_zorder(5)
+    if with_costs:
+        drawn.append(Chart(chart("Cutoff", "Cost per row"), "What each cutoff would cost."))
+        drawn[-1].axes.plot(at, curve["cost"])
+    for each in drawn:
+        each.axes.axvline(min(summary.chosen.cutoff or 0, at[-1]), color=BLACK, linewidth=1)
+    return drawn
 
 
-def calibration(bins: Table) -> Markup:
-    axes = chart("Mean prediction", "Mean outcome")
+def histogram(counts: Table, summary: Evaluation) -> Chart:
+    axes = chart("Fitted probability", "Share of the class")
+    for key, colour, filled in (("negative", BLUE, True), ("positive", ORANGE, False)):
+        axes.stairs(
+            np.array(counts[key]) / sum(counts[key]), [*counts["from"], 1], color=colour, fill=filled,
+            alpha=0.5 if filled else 1, linewidth=2 * (not filled), label=short(getattr(summary.target, key)),
+        )  # fmt: skip
+    axes.axvline(summary.chosen.cutoff or 0, color=BLACK, linewidth=1)
+    axes.legend(loc="upper center")
+    return Chart(axes, "Fitted probabilities of the training rows. The line marks the cutoff.")
+
+
+def calibration(bins: Table) -> Chart:
+    axes = chart("Predicted", "Actual")
     for rows, marker in zip(dict.fromkeys(bins["rows"]), "os", strict=False):
         own = rows_where(bins, "rows", rows)
         axes.plot(
-            own["mean_predicted"], own["mean_observed"], marker=marker, markersize=4, label=rows
+            own["mean_predicted"],
+            own["mean_observed"],
+            marker=marker,
+            markersize=4,
+            label=f"{rows.replace('out of fold', 'held-out')} rows",
         )
     ends = [min(bins["mean_predicted"]), max(bins["mean_predicted"])]
     axes.plot(ends, ends, **GUIDE)
     axes.legend(loc="upper left")
-    return figure(
-        axes, "Calibration by decile of prediction. Well-calibrated points lie on the diagonal."
+    return Chart(
+        axes,
+        "Calibration: whether predictions come true. Each point is a tenth of the rows, and "
+        "should lie near the diagonal.",
     )
 
 
-def residuals(sample: Table, leverage_limit: float, logistic: bool) -> list[Markup]:
+def residuals(sample: Table, leverage_limit: float, logistic: bool) -> list[Chart]:
     standardised = np.array(sample["standardised"], float)
     views = [
         (
@@ -119,35 +165,42 @@ def residuals(sample: Table, leverage_limit: float, logistic: bool) -> list[Mark
             "Leverage",
             standardised,
             "Standardised residual",
-            "Residuals against leverage, with 2k/n dashed. The largest Cook's distances are named.",
+            "Residuals against leverage, with 2k/n dashed. Red rows move the model most.",
         ),
     ]
     drawn = []
     for key, x_label, values, y_label, caption in views[:: 3 if logistic else 1]:
-        axes = chart(x_label, y_label)
+        axes = chart(x_label, y_label, right=0.74 if key == "hat" else 0.97)
         axes.plot(sample[key], values, **DOTS)
         if key == "normal_quantile":
             axes.axline((0, 0), slope=1, **GUIDE)
         elif key == "hat":
             axes.axvline(leverage_limit, **GUIDE)
-            for row in np.argsort(-np.array(sample["cook"], float))[:3]:
-                label = short(sample["name" if "name" in sample else "row"][row], 12)
-                axes.text(
-                    sample["hat"][row],
-                    values[row],
-                    label,
-                    fontsize=8,
-                    color=RED,
-                    ha="center",
-                    va="bottom",
-                )
+            _name_the_most_influential(axes, sample, standardised)
         elif np.nanmin(np.array(values, float)) < 0:
             axes.axhline(0, **GUIDE)
-        drawn.append(figure(axes, caption))
+        drawn.append(Chart(axes, caption, private=True))
     return drawn
 
 
-def boxes(shapes: Table) -> Markup:
+def _name_the_most_influential(axes: Axes, sample: Table, heights: np.ndarray) -> None:
+    """The names stand in a list, since such rows often lie close together."""
+    order = np.argsort(-np.array(sample["cook"], float), kind="stable")[:3]
+    for row, marker in zip(order, "s^D", strict=False):
+        name = short(sample["name"][row], 12) if "name" in sample else f" row {sample['row'][row]}"
+        axes.plot(
+            sample["hat"][row],
+            heights[row],
+            marker,
+            color=RED,
+            markersize=5,
+            markerfacecolor="none",
+            label=name,
+        )
+    side_legend(axes)
+
+
+def boxes(shapes: Table) -> Chart:
     shown = {key: np.array(values[:BOXES_DRAWN][::-1]) for key, values in shapes.items()}
     places = np.arange(len(shown["min"]))
     at = {
@@ -177,7 +230,7 @@ def boxes(shapes: Table) -> Markup:
     ]
     axes.set_yticks(places, labels)
     axes.set_xticks([])
-    return figure(
+    return Chart(
         axes,
         "Box plots; dots lead on to the extremes. A star marks a skewed variable that may deserve a log.",
     )

@@ -1,9 +1,9 @@
 """How numbers, column names and the closing summary are written."""
 
-import math
 from typing import Any
 
-from fewfit.errors import listing
+from fewfit.data.dataset import Target
+from fewfit.figures import ratio_text
 from fewfit.study.summary import Evaluation
 from fewfit.tabular import Table
 
@@ -14,10 +14,11 @@ _TITLES = {
     "brier": "Brier", "cook": "Cook", "hat": "leverage", "mcfadden": "McFadden R²",
     "nagelkerke": "Nagelkerke R²", "cox": "Cox-", "snell": "Snell R²", "gini": "Gini", "woe": "WoE",
 }  # fmt: skip
-NOTES_PRINTED = 40
 
 
 def title(key: str) -> str:
+    if "." in key:  # a setting
+        return key
     return " ".join(_TITLES.get(word, word) for word in key.split("_")).replace("- ", "-")
 
 
@@ -48,23 +49,6 @@ def number(value: Any) -> str:
     return f"{value:,.{decimals}f}"
 
 
-def rounded(value: float | None, digits: int = 3) -> str:
-    """With this many significant digits, and never fewer than its whole part has."""
-    if value is None or value != value:
-        return "–"
-    if value and not 1e-5 <= abs(value) < 1e15:
-        return f"{value:.{digits - 1}e}"
-    return f"{value:z,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0}f}"
-
-
-def percent(share: float | None) -> str:
-    """Whole percentages, but two digits of a small share, and never 100% for less."""
-    if share is None or share != share:
-        return "–"
-    rest = min(abs(share), 10 * abs(1 - share))
-    return f"{share:.{min(max(-1 - math.floor(math.log10(rest)), 0), 3) if rest else 0}%}"
-
-
 def aligned(column: list[Any]) -> list[str]:
     """A column's cells with one number of decimals, set by its largest value."""
     largest = max((abs(cell) for cell in column if isinstance(cell, float)), default=0.0)
@@ -78,9 +62,12 @@ def aligned(column: list[Any]) -> list[str]:
 
 def cells(table: Table, precise: bool = False) -> Table:
     """The table as text. P-values, and every cell if `precise`, keep their own significant digits."""
-    return {
+    texts = {
         key: [number(cell) for cell in column] if precise or key == "p" else aligned(column)
         for key, column in table.items()
+    }
+    return texts | {
+        key: [ratio_text(cell) for cell in table[key]] for key in table if key.startswith("odds_")
     }
 
 
@@ -100,31 +87,15 @@ def text_table(table: Table) -> str:
     )
 
 
+def predictor_unit(target: Target) -> str:
+    return (
+        "log-odds"
+        if target.positive is not None
+        else f"log({target.name})"
+        if target.log
+        else target.name
+    )
+
+
 def outcome(summary: Evaluation) -> str:
     return "the " * summary.kind.has_classes + str(summary.target)
-
-
-def closing_summary(summary: Evaluation, comparison: Table) -> str:
-    wanted = ("method", "variables", "verdict", "bic", summary.loss, summary.kind.merit)
-    rows, notes = summary.rows, summary.notes
-    lines = [
-        f"Modelling {outcome(summary)}, with {rows.train:,} training and {rows.test:,} test rows.",
-        *notes[:NOTES_PRINTED],
-    ]
-    if len(notes) > NOTES_PRINTED:
-        lines.append(f"... and {len(notes) - NOTES_PRINTED:,} more notes in summary.json.")
-    lines += [
-        "",
-        text_table({key: column for key, column in comparison.items() if key.endswith(wanted)}),
-        "",
-        *(f"Skipped {name}: {reason}" for name, reason in summary.skipped.items()),
-        summary.recommendation.text,
-        f"Variables: {listing(summary.chosen.terms, 40) or 'none'}",
-    ]
-    if rule := summary.cutoff:
-        lines.append(f"Cutoff: {number(summary.chosen.cutoff)} ({rule.rule}, {rule.basis})")
-    if final := summary.final:
-        lines.append(
-            f"Refitted on all {final.rows:,} rows, as models/final.json: {listing(final.terms, 40) or 'no variable'}"
-        )
-    return "\n".join([*lines, *(f"Warning: {warning}" for warning in summary.warnings)]) + "\n"

@@ -8,6 +8,8 @@ import numpy as np
 from fewfit.assess import cutoffs
 from fewfit.engine.metrics import Ranking
 from fewfit.engine.weighting import mean_of, weights_at
+from fewfit.figures import percent
+from fewfit.notices import Code, Notice
 from fewfit.study.cutoff_tables import cutoff_tables
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Assessment, Predictions
@@ -38,6 +40,10 @@ def choose_cutoffs(
     resampled = evidence.held_out and rule != "share"
     basis = "fixed" if rule == "fixed" else "out of fold" if resampled else "in sample"
     summary = summary.with_(methods=methods, cutoff={"rule": rule, "basis": basis})
+    if rule == "share":
+        summary = summary.with_(
+            notices=[*summary.notices, *_missed_share(summary.chosen, settings.value or 0)]
+        )
     if (final := assessed.final) and summary.final and (whole := evidence.split.whole):
         cutoff = models[summary.recommended].cutoff
         if rule == "share":
@@ -49,6 +55,17 @@ def choose_cutoffs(
         )
     return Assessment(
         summary, assessed.tables | cutoff_tables(evidence, predictions, summary), models, final
+    )
+
+
+def _missed_share(method: Finished, wanted: float) -> list[Notice]:
+    called = method.train_at_cutoff["share_called"]
+    text = (
+        f"The cutoff calls {percent(called)} of the rows, not {percent(wanted)}: rows with "
+        f"equal scores stay together."
+    )
+    return [Notice(Code.SHARE_MISSED, text)] * (
+        abs(called - wanted) > max(0.005, 0.15 * min(wanted, 1 - wanted))
     )
 
 

@@ -28,11 +28,18 @@ def cutoff_tables(
         ]
     scored = evidence.unseen_rows(summary.recommended, predictions)
     rankings = {rows: Ranking.of(*pair) for rows, pair in scored.items()}
+    ranking, settings, cutoff = (
+        next(iter(rankings.values())),
+        evidence.config.cutoff,
+        summary.chosen.cutoff or 0,
+    )
     return {
         "cutoffs": table_of(chosen),
         "cutoff_grid": table_of(grid),
-        "cutoff_curves": cutoffs.cutoff_curves(
-            next(iter(rankings.values())), evidence.config.cutoff
+        "cutoff_curves": cutoffs.cutoff_curves(ranking, settings),
+        "around_cutoff": cutoffs.consequences(ranking, cutoffs.around(ranking, cutoff), settings),
+        "decision_curve": cutoffs.consequences(
+            ranking, cutoffs.usual_range(ranking, cutoff), settings
         ),
         "gains": stacked(
             "on", {rows: cutoffs.gains(ranking) for rows, ranking in rankings.items()}
@@ -51,8 +58,8 @@ def _costs(evidence: Evidence, summary: Evaluation) -> Table:
         "low": low, "high": high, "test_cost": (method.at_cutoff or {}).get("cost"),
     }]  # fmt: skip
     for policy, cutoff in (
-        ("accept all (all positive)", 0.0),
-        ("refuse all (all negative)", cutoffs.NOBODY),
+        (f"call every row {summary.target.positive}", 0.0),
+        (f"call every row {summary.target.negative}", cutoffs.NOBODY),
     ):
         on_train, on_test = (
             cutoffs.at_cutoff(Scored(own.y, np.zeros(len(own)), own.population), cutoff, settings)[

@@ -7,7 +7,10 @@ from fewfit.assess import calibration
 from fewfit.assess.influence import Influence, inflation
 from fewfit.data.dataset import spread_rows
 from fewfit.engine.metrics import Scored
+from fewfit.engine.weighting import effective_rows, weights_at
+from fewfit.errors import listing
 from fewfit.model.inference import Inference
+from fewfit.notices import Code, Notice
 from fewfit.study.summary import Diagnostics, Flagged
 from fewfit.tabular import Table, stacked
 
@@ -15,11 +18,13 @@ ROWS_LISTED = 5000
 ROWS_DRAWN = 600
 CELLS_LISTED = 200_000
 MOST_PARAMETERS = 1000
+# A row is named if its Cook's distance is over this, or it moves a coefficient by so many standard errors.
+LARGE_COOK, LARGE_MOVE = 0.5, 2.0
 
 
 def diagnose(
     inference: Inference, scored: dict[str, Scored], row_names: np.ndarray
-) -> tuple[Diagnostics, dict[str, Table]]:
+) -> tuple[Diagnostics, dict[str, Table], list[Notice]]:
     """`scored` holds outcomes and predictions by the kind of rows that they are for."""
     y, family, slopes = inference.train.y, inference.family, inference.model.size - 1
     figures = Diagnostics(
@@ -33,11 +38,15 @@ def diagnose(
         )
     }
     if family.has_classes:
+        rarer = min(
+            effective_rows(y[y == each], weights_at(inference.mass, y == each)) for each in (0, 1)
+        )
         tables["hosmer_lemeshow"] = calibration.deciles(y, inference.fitted, inference.mass)
         figures = figures.with_(
             hosmer_lemeshow=calibration.hosmer_lemeshow(y, inference.fitted, inference.mass),
-            events_per_parameter=min(y.sum(), len(y) - y.sum()) / slopes if slopes else None,
+            events_per_parameter=rarer / slopes if slopes else None,
         )
+    warnings = []
     columns = len(inference.beta) - len(inference.model.aliased)
     if columns < min(len(y) - 1, MOST_PARAMETERS):
         influence = Influence(inference)
@@ -46,15 +55,34 @@ def diagnose(
             cook=Flagged(limit=influence.cook_limit, flagged=int(influence.high_cook.sum())),
         )
         tables |= _row_tables(inference, influence, row_names)
+        warnings = _influential_rows(inference, tables["influence"])
         if len(inference.estimated) > 1:
             tables["vif"] = inflation(inference)
-    return figures, tables
+    return figures, tables, warnings
+
+
+def _influential_rows(inference: Inference, rows: Table) -> list[Notice]:
+    """A penalty holds back a coefficient that rests on a few rows, which these figures do not know."""
+    shrunken = (inference.model.estimation == "penalised") & (rows["hat"] > 0.2)
+    moves = np.array([own for key, own in rows.items() if key.startswith("dfbetas")])
+    large = (rows["cook"] > LARGE_COOK) | (np.abs(moves) > LARGE_MOVE).any(axis=0)
+    if not len(places := (large & ~shrunken).nonzero()[0]):
+        return []
+    names = dict.fromkeys(
+        f"{rows['row'][i]}" + (f" ({rows['name'][i]})" if "name" in rows else "") for i in places
+    )
+    text = (
+        f"Row {listing(names, 5)} alone moves the model a lot: Cook's distance is up to "
+        f"{rows['cook'][places[0]]:.2g}. Check {'it' if len(names) == 1 else 'each'} for "
+        f"mistakes, and rerun without it."
+    )
+    return [Notice(Code.INFLUENCE, text)]
 
 
 def _row_tables(
     inference: Inference, influence: Influence, row_names: np.ndarray
 ) -> dict[str, Table]:
-    """`influence` lists flagged rows first, by Cook's distance; `residuals` is a sample to draw."""
+    """`influence` lists the rows by Cook's distance; `residuals` is a sample to draw."""
     count, numbers = len(inference.train), inference.train.row_numbers
 
     def on_rows(rows: np.ndarray) -> Table:
@@ -65,10 +93,8 @@ def _row_tables(
             **{key: values[rows] for key, values in influence.columns.items()},
         }
 
-    flagged = influence.high_leverage | influence.high_cook
-    # Cook's distance is undefined for a row that fits itself exactly, the most influential kind.
-    cook = np.nan_to_num(influence.columns["cook"], nan=np.inf)
-    listed = np.lexsort((-cook, ~flagged))[
+    # Cook's distance is undefined for a row that fits itself exactly. Those come last.
+    listed = np.argsort(-influence.columns["cook"], kind="stable")[
         : min(ROWS_LISTED, CELLS_LISTED // len(inference.estimated))
     ]
     drawn = np.union1d(spread_rows(count, ROWS_DRAWN), listed[:20])

@@ -5,6 +5,8 @@ Test rows are only reported on. The verdict comes from the training rows alone.
 
 from dataclasses import replace
 
+import numpy as np
+
 from fewfit.assess import variables
 from fewfit.errors import FewfitError
 from fewfit.files import plain
@@ -15,6 +17,7 @@ from fewfit.study import wording
 from fewfit.study.diagnose import diagnose
 from fewfit.study.discrimination import discrimination
 from fewfit.study.evidence import Evidence
+from fewfit.study.explain import explain
 from fewfit.study.judge import by_variable, judge
 from fewfit.study.records import Assessment, Predictions
 from fewfit.study.refit import refit_on_all_rows
@@ -46,11 +49,22 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
     tables["variables"] = by_variable(split.variables, kept)
     fulls = [name for name in selections if evidence.config.methods[name].kind == "full"]
     for name in dict.fromkeys([chosen, *fulls[:1]]):
-        figures, own = diagnose(
+        figures, own, doubts = diagnose(
             inferences[name], evidence.unseen_rows(name, predictions), split.row_names
         )
         methods[name] = methods[name].with_(diagnostics=figures)
+        if name == chosen:
+            own |= explain(
+                selections[name].fitted,
+                train,
+                predictions.train[name],
+                tables[f"{name}/coefficients"],
+            )
+            influential = doubts
         tables |= {f"{name}/{key}": table for key, table in own.items()}
+    for name, first in _same_models(judged.methods, predictions, chosen).items():
+        methods[name] = methods[name].with_(same_as=first)
+
     roc_rows = positives = None
     if train.family.has_classes:
         positives = Counts(train=int(train.y.sum()), test=int(test.y.sum()))
@@ -82,11 +96,31 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
             *variables.possible_leaks(train),
             *split.notices,
             *(n for n in of_chosen if n.warns),
+            *influential,
             *final.warnings,
         ],
         final=final.summary,
     )
     return Assessment(summary, tables | final.tables, models, final.model), predictions
+
+
+def _same_models(
+    methods: dict[str, Finished], predictions: Predictions, chosen: str
+) -> dict[str, str]:
+    """Each method whose model another has too: the recommended one, or else the first to run."""
+    firsts: list[str] = []
+    found = {}
+    for name in dict.fromkeys([chosen, *methods]):
+        own = predictions.train[name]
+        margin = 1e-6 * own.std() + 1e-12 * np.abs(own).max()
+        alike = (each for each in firsts if methods[each].terms == methods[name].terms)
+        if first := next(
+            (each for each in alike if np.abs(predictions.train[each] - own).max() <= margin), None
+        ):
+            found[name] = first
+        else:
+            firsts.append(name)
+    return found
 
 
 def _describe(

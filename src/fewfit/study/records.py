@@ -63,6 +63,14 @@ class Assessment:
     models: dict[str, Model]
     final: Model | None
 
+    def tables_of(self, method: str) -> dict[str, Table]:
+        prefix = f"{method}/"
+        return {
+            key.removeprefix(prefix): own
+            for key, own in self.tables.items()
+            if key.startswith(prefix)
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class Findings(Assessment):

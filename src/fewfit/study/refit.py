@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from fewfit.assess.variables import possible_leaks
 from fewfit.design.matrix import make_design
 from fewfit.engine.threads import confined
 from fewfit.errors import FewfitError
@@ -11,6 +12,7 @@ from fewfit.model.fitted import Model
 from fewfit.model.inference import Inference
 from fewfit.notices import Code, Notice
 from fewfit.study.evidence import Evidence
+from fewfit.study.explain import explain
 from fewfit.study.summary import Final
 from fewfit.tabular import Table
 
@@ -48,7 +50,14 @@ def refit_on_all_rows(evidence: Evidence, recommended: Model) -> Refitted:
         notices=found.notices,
     )
     warnings = [replace(each, text=f"final: {each.text}") for each in found.notices if each.warns]
-    tables = {"coefficients": Inference(model, whole).coefficients(), **found.tables}
+    warnings += [
+        replace(each, text=f"final: {each.text}")
+        for each in possible_leaks(whole)
+        if each.variable in model.variables and each.variable not in recommended.variables
+    ]
+    inference = Inference(model, whole)
+    tables = {"coefficients": inference.coefficients(), **found.tables}
+    tables |= explain(model, whole, inference.predictions, tables["coefficients"])
     return Refitted(
         replace(model, profile=profile),
         about,

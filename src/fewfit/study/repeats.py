@@ -41,13 +41,15 @@ def repeat_warnings(
                     f"{share:.0%} of the {what} share their '{name}' with a training row, which flatters "
                     f'the results. {advice} split.kind=group "split.column={name}".'
                 ]
-        # Counted rows are declared to be different cases that look alike.
-        if not config.data.counts and (
-            share := _share_of_copies(rows, schema, keys, own[known], own[~known])
-        ):
+        if share := _share_of_copies(rows, schema, keys, own[known], own[~known]):
+            advice = (
+                "If data.counts are not separate cases, give them as data.weights."
+                if config.data.counts
+                else "Remove the copies, or keep them together with split.kind=group and a split.column."
+            )
             return [
-                f"{share:.0%} of the {what} are copies of a training row, which flatters the results. "
-                "Remove the copies, or keep them together with split.kind=group and a split.column."
+                f"{share:.0%} of the {what} are copies of a training row, which flatters "
+                f"the results. {advice}"
             ]
     return []
 

@@ -9,7 +9,8 @@ from fewfit.data.dataset import Dataset
 from fewfit.data.dates import as_time_ranks
 from fewfit.data.intake import build_dataset, training_set
 from fewfit.data.observations import Observations
-from fewfit.design.matrix import make_design
+from fewfit.data.weights import prior_shift
+from fewfit.design.matrix import Design, make_design
 from fewfit.design.strays import wild_cell_warnings
 from fewfit.errors import FewfitError
 from fewfit.labels import find_columns, label_text
@@ -70,6 +71,17 @@ def _with_ranks(dataset: Dataset, ranks: np.ndarray, split: SplitSettings) -> Da
     return replace(dataset, times=own) if split.kind == "time" else replace(dataset, groups=own)
 
 
+def _all_rows(
+    rows: Observations, assessed: Design, ranks: np.ndarray | None, config: StudyConfig
+) -> Dataset:
+    """With the training rows' types. A variable that they left out was never judged: it is made constant."""
+    whole, kept, _ = build_dataset(rows, assessed.dataset.schema, config.data)
+    for name in set(whole.schema.names) - set(assessed.encoding.variables):
+        whole[name][:] = whole[name][0]
+    whole = replace(whole, shift=prior_shift(whole, config.data.prior))
+    return whole if ranks is None else _with_ranks(whole, ranks[kept], config.split)
+
+
 def split_rows(rows: Observations, config: StudyConfig) -> Split:
     column = ranks = None
     if config.split.column is not None:
@@ -81,10 +93,7 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
     test, kept_test, about_test = build_dataset(
         test_rows, schema := train.schema, config.data, "test"
     )
-    test, whole = replace(test, shift=train.shift), None
-    if config.split.refit:
-        whole, kept_whole, _ = training_set(rows, config.data, column)
-        whole = whole if ranks is None else _with_ranks(whole, ranks[kept_whole], config.split)
+    test = replace(test, shift=train.shift)
     if ranks is not None:
         train = _with_ranks(train, ranks[trains][kept], config.split)
         test = _with_ranks(test, ranks[~trains][kept_test], config.split)
@@ -114,4 +123,5 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
     numbers = [name for name in schema.names if name not in train.levels]
     notes += wild_cell_warnings([train, test], numbers)
     notes += [Notice(Code.REPEATS, text) for text in repeat_warnings(rows, trains, schema, config)]
+    whole = _all_rows(rows, design, ranks, config) if config.split.refit else None
     return Split(train, test, design.terms, row_names, notes, whole)

@@ -94,6 +94,8 @@ class Finished(Noticed):
     intervals_at_cutoff: Intervals = {}
     cutoff_spread: Figures = {}
     hindsight_cutoff: float | None = None
+    # Another method that found the very same model on the training rows.
+    same_as: str | None = None
 
     @property
     def judged(self) -> Figures:
@@ -159,6 +161,16 @@ class Evaluation(Noticed):
     @property
     def finished(self) -> dict[str, Finished]:
         return {name: own for name, own in self.methods.items() if isinstance(own, Finished)}
+
+    @property
+    def distinct(self) -> dict[str, list[str]]:
+        """One method for each different model, with the others that found it."""
+        methods = self.finished
+        return {
+            name: [other for other in methods if methods[other].same_as == name]
+            for name in methods
+            if not methods[name].same_as
+        }
 
     @property
     def skipped(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections import Counter
 from fewfit.assess.verdict import judge_resampled
 from fewfit.data.dataset import Dataset
 from fewfit.errors import listing
+from fewfit.figures import rounded
 from fewfit.model.fitted import Model
 from fewfit.notices import Code, Notice
 from fewfit.study.judge import Judgement
@@ -59,12 +60,19 @@ def _plain_alternative(judged: Judgement, train: Dataset, models: dict[str, Mode
         list(plain),
     ).recommended
     own, theirs = judged.methods[chosen].judged[loss], plain[name].judged[loss]
-    share = abs(theirs / own - 1)
-    gap = f"{share:.1%}" if share >= 0.0005 else "under 0.1%"
     return [
         f"The best plain equation is {name}, with {_size(plain[name])}; its {_LOSSES[loss]} is "
-        f"{gap} {'higher' if theirs >= own else 'lower'} ({theirs:.5g} against {own:.5g})."
+        f"{_share(abs(theirs / own - 1))} {'higher' if theirs >= own else 'lower'} ({_against(theirs, own)})."
     ]
+
+
+def _share(share: float) -> str:
+    return "under 0.1%" if share < 0.0005 else f"{share:.{int(share < 0.1)}%}"
+
+
+def _against(first: float, second: float) -> str:
+    digits = 3 if rounded(first) != rounded(second) else 4
+    return f"{rounded(first, digits)} against {rounded(second, digits)}"
 
 
 def _size(method: Finished) -> str:
@@ -76,7 +84,7 @@ def _sentences(judged: Judgement, train: Dataset) -> list[str]:
     name, best, resampled = verdict.recommended, verdict.best, bool(judged.intercept_alone)
     own, least = methods[name].judged[loss], methods[best].judged[loss]
     measure = f"out-of-fold {_LOSSES[loss]}" if resampled else "training BIC"
-    others = listing((each for each in verdict.tied if each != name), 12)
+    others = len(verdict.tied) - 1
     sentences = [f"Use {name}, with {_size(methods[name])}."]
     if not verdict.with_signal:
         how = "predicts held-out rows clearly better than chance"
@@ -97,18 +105,19 @@ def _sentences(judged: Judgement, train: Dataset) -> list[str]:
     elif resampled and own > (null := judged.intercept_alone[loss]):
         sentences = [
             f"There is signal, but do not rely on the predicted values: {name}, with {_size(methods[name])}, "
-            f"has a worse {measure} than the intercept alone ({own:.5g} against {null:.5g})."
+            f"has a worse {measure} than the intercept alone ({_against(own, null)})."
         ]
     elif name != best:
         # Perfect fits tie whatever their ratio, since they differ by rounding alone.
-        share = f"{own / least - 1:.1%}" if 1.0005 * least <= own <= 1.03 * least else "under 0.1%"
+        share = _share(own / least - 1 if 0 < own <= 1.03 * least else 0)
         sentences.append(
             f"It gives up {share} in {measure} beside {best}, which needs {_size(methods[best])} "
-            f"({own:.5g} against {least:.5g})."
+            f"({_against(own, least)})."
         )
     elif others:
+        rivals = f"{others} other methods are" if others > 1 else "Another method is"
         sentences.append(
-            f"It has the best {measure}. Of those about as good ({others}), none needs fewer variables."
+            f"It has the best {measure}. {rivals} about as good, with no fewer variables."
         )
     elif len(methods) == 1:
         sentences.append("It is the only method that ran.")

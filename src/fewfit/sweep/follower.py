@@ -51,6 +51,7 @@ def _follow(folder: Path) -> None:
                 folder.name,
                 job["overrides"].get("study"),
                 job["tracking"]["row_level"],
+                job["swept"],
             )
             for job in records.values()
             if "error" not in job and job["tracking"]["enabled"]

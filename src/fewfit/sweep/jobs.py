@@ -30,6 +30,7 @@ from fewfit.study.config import StudyConfig, study_config
 from fewfit.study.summary import Summary
 from fewfit.sweep.answer import Job, summarise_sweep
 from fewfit.sweep.follower import JOBS, logging_alongside, read_jobs
+from fewfit.sweep_keys import fixed_keys
 from fewfit.terminal import without_tracebacks
 
 SWEEPS = Path("sweeps")
@@ -70,7 +71,9 @@ def run_job(values: dict[str, Any]) -> None:
     hydra = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
     overrides = dict(each.lstrip("+").partition("=")[::2] for each in hydra.overrides.task)
-    job: dict[str, Any] = {"number": hydra.job.num, "overrides": overrides}
+    fixed = os.environ["FEWFIT_SWEEP_FIXED"].split()
+    swept = {key: value for key, value in overrides.items() if key not in fixed}
+    job: dict[str, Any] = {"number": hydra.job.num, "overrides": overrides, "swept": swept}
     try:
         report = bool(values.pop("report"))
         if preset := presets(Path()).get(overrides.get("study", "")):
@@ -93,7 +96,7 @@ def run_job(values: dict[str, Any]) -> None:
 def launch_sweep(main: Callable[[], None]) -> None:
     """Run the jobs, log each to MLflow as it finishes, and summarise them."""
     name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
-    os.environ["FEWFIT_SWEEP"] = name
+    os.environ |= {"FEWFIT_SWEEP": name, "FEWFIT_SWEEP_FIXED": " ".join(fixed_keys(sys.argv[1:]))}
     with without_tracebacks():
         register_study("params", study_config(read_params()))
         register_study("library_defaults", StudyConfig())

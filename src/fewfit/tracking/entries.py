@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,14 @@ HISTORIES = {
 
 @dataclass(frozen=True)
 class Study:
-    """A results folder. `sweep` and `preset` are set for a sweep's jobs."""
+    """A results folder. `sweep`, `preset` and `swept` are set for a sweep's jobs."""
 
     folder: Path
     experiment: str
     sweep: str | None = None
     preset: str | None = None
     row_level: bool = False
+    swept: dict[str, str] = field(default_factory=dict)
 
     def copy_to(self, folder: Path) -> "Study":
         """Copy just what may be logged: fewfit's own files and, unless asked, nothing about single rows."""

@@ -7,11 +7,14 @@ from typing import Any
 from mlflow.entities import Metric, Param, RunTag
 
 from fewfit.files import digest, file_digest
+from fewfit.sweep_keys import run_name
 from fewfit.tracking.entries import Record, Study, records
 from fewfit.tracking.pyfunc import save_pyfunc
 from fewfit.tracking.store import Store
 
 STUDY_ARTIFACTS = ("report.html", "summary.json", "tables/comparison.csv")
+DESCRIPTION = "mlflow.note.content"
+NO_REPORT = "This run has no report. To get one, run its sweep again with `report=true`."
 
 
 def log_study(client: Any, store: Store, study: Study) -> int:
@@ -46,7 +49,7 @@ def run_with_key(client: Any, experiment: str, key: str, name: str) -> Any:
 def _log_run(
     client: Any, experiment: str, study: Study, record: Record, shared: list[Path]
 ) -> bool:
-    run = run_with_key(client, experiment, record.key, record.name)
+    run = run_with_key(client, experiment, record.key, run_name(record.name, study.swept))
     run_id, known, finished = run.info.run_id, run.data.tags, run.info.status == "FINISHED"
     if not finished:
         _log_result(client, run, record, study.folder)
@@ -57,6 +60,11 @@ def _log_run(
     if not (finished and study.sweep and (known["fewfit.report"] == "true" or not has_report)):
         study_key = digest([file_digest(path) for path in shared])
         tags |= record.tags | {"fewfit.study": study_key, "fewfit.report": str(has_report).lower()}
+        # MLflow shows this tag as the description, which a user may have written.
+        if known.get(DESCRIPTION, NO_REPORT) == NO_REPORT and not (
+            has_report and DESCRIPTION not in known
+        ):
+            tags[DESCRIPTION] = "The report is among the artifacts." if has_report else NO_REPORT
         if not finished or known.get("fewfit.study") != study_key:
             for path in shared:
                 client.log_artifact(run_id, str(path))
