@@ -12,6 +12,11 @@ def rounded(value: float | None, digits: int = 3) -> str:
     return f"{value:z,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0}f}"
 
 
+def about(value: float | None, digits: int = 3) -> str:
+    """An error or an effect, whose later whole digits are noise too."""
+    return rounded(value and float(f"{value:.{digits}g}"), digits)
+
+
 def percent(share: float | None) -> str:
     """Whole percentages, but two digits of a small share, and never 100% for less."""
     if share is None or share != share:

@@ -158,11 +158,16 @@ def find_columns(wanted: Iterable[str], names: Iterable[str], setting: str) -> l
     return [found[name] for name in wanted]
 
 
+def number_label(value: float) -> str:
+    """Four digits may be a year, and get no separator."""
+    return f"{value:{',' * (abs(value) >= 10_000)}.15g}"
+
+
 def range_labels(edges: Sequence[float], digits: int = 15) -> list[str]:
     """For the bins around some edges, each of which holds its lower one. Edges that differ look different."""
     while digits < 17 and len({f"{edge:.{digits}g}" for edge in edges}) < len(edges):
         digits += 1
-    texts = [f"{float(f'{edge:.{digits}g}'):,.15g}" for edge in edges]
+    texts = [number_label(float(f"{edge:.{digits}g}")) for edge in edges]
     between = [f"{low} to under {high}" for low, high in pairwise(texts)]
     return [f"under {texts[0]}", *between, f"{texts[-1]} or more"] if texts else ["any value"]
 

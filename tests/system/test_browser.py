@@ -8,6 +8,7 @@ from processes import free_port, listening, run, started, wait_until
 from support import synthetic
 
 import fewfit
+from fewfit.tracking.store import Store
 
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 
@@ -25,20 +26,29 @@ def test_the_report_stands_alone_and_keeps_names_as_text(page, tmp_path):
 
     assert requests == [(tmp_path / "report.html").as_uri()]
     assert not faults
-    assert page.locator("script, img, h1 b").count() == 0
+    assert page.locator("script, img, h1 b").count() == 1  # the page's own script
     assert HOSTILE in page.inner_text("body")
     answer = page.locator("#answer")
     assert result.summary["recommendation"]["text"] in answer.inner_text()
     assert answer.bounding_box()["y"] < 200
-    assert page.locator("svg text", has_text="연소득").first.bounding_box()["width"] > 10
     assert page.locator("h2").all_inner_texts() == [
-        "Data", "Comparison", "Variables and stability", "Cutoffs", "Diagnostics",
-        "Each method's evidence", "Equation and provenance",
+        "What the model says", "How good it is", "What happens at the cutoff", "Why this model", "Appendix",
     ]  # fmt: skip
-    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+    assert page.evaluate("document.documentElement.scrollHeight") < 7 * 800
+    assert not page.locator("#methods table").first.is_visible()
     page.emulate_media(media="print")
-    page.set_viewport_size({"width": 718, "height": 1000})  # A4 inside its margins
-    assert page.evaluate("document.documentElement.scrollWidth") <= 718
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 inside its margins
+    assert page.locator("#methods table").first.is_visible()
+    assert page.locator("svg text", has_text="연소득").first.bounding_box()["width"] > 10
+    assert page.evaluate("document.documentElement.scrollWidth") <= 688
+
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    table = page.locator("#choice ~ .table").first
+    table.evaluate("own => own.scrollLeft = 1000")
+    first = table.locator("td").first.bounding_box()
+    assert first["x"] >= 0 and first["width"] > 60
 
 
 def test_a_wide_report_stays_small(tmp_path):
@@ -70,6 +80,19 @@ def test_a_sweep_can_be_filtered_and_compared_in_the_mlflow_ui(page, here):
         )  # it looks for other servers
         page.goto(link)
         page.get_by_text("5 matching runs").wait_for()
+        page.goto("about:blank")
+        with Store().opened() as client:
+            (own,) = client.search_runs(["1"], "params.method = 'forward'")
+        page.goto(f"{link}/{own.info.run_id}/artifacts/report.html")
+        report = page.frame_locator("iframe")
+        report.get_by_role("link", name="What happens at the cutoff?").click()
+        wait_until(
+            lambda: (
+                abs(report.locator("#cutoff").evaluate("own => own.getBoundingClientRect().top"))
+                < 5
+            ),
+            10,
+        )
         page.goto("about:blank")
         page.goto(f"{link}?searchFilter=" + quote(printed.partition("sweep's runs: ")[2].strip()))
         page.get_by_text("4 matching runs").wait_for()

@@ -111,7 +111,7 @@ def test_the_intercept_alone_goes_through_report_tracking_and_scoring(here):
     )
     assert "Nothing was found" in printed
     assert logged() == finished("forward", "pca")
-    assert "none: the intercept alone" in Path("results/report.html").read_text(encoding="utf-8")
+    assert "It keeps no variable" in Path("results/report.html").read_text(encoding="utf-8")
     fewfit("predict", "results/models/recommended.json", "noise.csv", "--out", "scores.parquet")
     assert (
         pd.read_parquet("scores.parquet")["probability"].tolist()

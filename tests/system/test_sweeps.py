@@ -52,7 +52,9 @@ def test_a_sweep_answers_and_reuses_what_is_finished():
 
     second = run(*SWEEP, "seed=2,3", "methods.ga.popsize=10,20")
     assert (second.count("): reused"), second.count("): done")) == (2, 2)
-    assert logged() == finished(*["ga"] * 6)
+    assert logged() == finished(
+        *(f"ga seed={seed} popsize={size}" for seed in (1, 2, 3) for size in (10, 20))
+    )
     with Store().opened() as client:
         for printed, seeds in ((first, "12"), (second, "23")):
             runs = client.search_runs(["1"], printed.partition("sweep's runs: ")[2].strip())
@@ -60,6 +62,36 @@ def test_a_sweep_answers_and_reuses_what_is_finished():
                 (each.data.params["seed"], each.data.params["methods.ga.popsize"]) for each in runs
             }
             assert values == {(seed, size) for seed in seeds for size in ("10", "20")}
+            assert all("report=true" in each.data.tags["mlflow.note.content"] for each in runs)
+
+
+def test_a_sweep_says_which_keys_matter_and_to_whom(page):
+    keys = [
+        "methods.forward.max_variables=1,5",
+        "methods.forward.p_enter=0.05,0.1",
+        "methods.ga.popsize=10,20",
+    ]
+    printed = run(
+        *SWEEP[:3],
+        "run=[forward,full]",
+        "resampling.folds=2",
+        "seed=1,2,3",
+        *keys,
+        "tracking.enabled=false",
+    )
+    assert "personal_loan.csv: the probability that Personal Loan = 1" in printed
+    assert (
+        "For forward, methods.forward.max_variables matters" in printed
+        and "The best value is 5." in printed
+    )
+    assert "For forward, methods.forward.p_enter does not matter" in printed
+    assert "No method in the run uses methods.ga.popsize." in printed and "For full" not in printed
+    page.goto((sweep_folder(printed) / "sweep.html").absolute().as_uri())
+    rows = page.locator("table").first.locator("tr:has(td)")
+    assert [row.locator("td").all_inner_texts()[:3] for row in rows.all()][-2:] == [
+        ["forward", "5", "0.1"],
+        ["full", "any", "any"],
+    ]
 
 
 def test_a_sweep_elsewhere_is_logged_and_leaves_the_studys_run_alone():
@@ -107,4 +139,4 @@ def test_a_killed_sweep_resumes_even_twice_at_once():
         printed = run(*command) + other.communicate(timeout=200)[0]
     assert other.returncode == 0
     assert printed.count("): reused") >= 4
-    assert logged() == finished(*["ga"] * 8)
+    assert logged() == finished(*(f"ga seed={seed}" for seed in range(8)))

@@ -6,7 +6,7 @@ from fewfit.data.dataset import Dataset
 from fewfit.design.terms.steps import bin_of
 from fewfit.engine.additive.binning import round_edges
 from fewfit.engine.weighting import weighted
-from fewfit.labels import range_labels
+from fewfit.labels import number_label, range_labels
 from fewfit.model.profile import FEWEST_IN_BIN
 from fewfit.tabular import Table
 
@@ -26,7 +26,7 @@ def _of_numbers(values: np.ndarray) -> tuple[np.ndarray, list[str]]:
     labels = range_labels(edges.tolist())
     for place, (first, stop) in enumerate(zip([0, *below], [*below, len(ordered)], strict=True)):
         if stop > first and ordered[first] == ordered[stop - 1]:
-            labels[place] = f"{ordered[first]:,.15g}"
+            labels[place] = number_label(float(ordered[first]))
     return bin_of(values, edges.tolist()), [*labels, "(missing)"]
 
 

@@ -27,7 +27,7 @@ class Influence:
             sigma = np.sqrt((inference.deviance - deviance**2 / rest) / (inference.rows - size - 1))
             self._pull = np.sqrt(weight) * deviance / (rest * sigma)
             self.columns = {
-                "outcome": y,
+                "outcome": y.astype(int) if (y % 1 == 0).all() and np.abs(y).max() < 1e15 else y,
                 "fitted": inference.fitted,
                 "residual": response,
                 "pearson": pearson,

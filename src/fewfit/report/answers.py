@@ -1,6 +1,7 @@
 """The reader's questions, answered in words."""
 
 import math
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fewfit.assess.cutoffs import CutoffSettings
 from fewfit.design.terms import Term
 from fewfit.errors import listing
-from fewfit.figures import percent, rounded
+from fewfit.figures import about, percent, rounded
 from fewfit.model.fitted import Model
 from fewfit.model.grids import effect_grid
 from fewfit.study.records import Findings
@@ -16,6 +17,7 @@ from fewfit.study.summary import Evaluation, Summary
 from fewfit.tabular import Table, table_of, table_rows
 
 VARIABLES_DESCRIBED = 3
+LEVELS_SHOWN = 4
 METHODS = {
     "full": "an equation in every variable",
     "stepwise": "an equation whose variables were added or removed one at a time",
@@ -58,6 +60,31 @@ def distinct_rows(summary: Evaluation, comparison: Table) -> Table:
             if row["method"] in distinct
         ]
     )
+
+
+def kept_variables(findings: Findings, most: int = 10) -> str:
+    """The most important first."""
+    summary = findings.summary
+    names = findings.tables.get(f"{summary.recommended}/importance", {}).get(
+        "variable", summary.chosen.terms
+    )
+    if 1 < len(names) <= most:
+        return f"{', '.join(names[:-1])} and {names[-1]}"
+    return listing(names, most) or "no variable"
+
+
+def main_changes(model: Model, changes: Table) -> Table:
+    """Of a long category, only the baseline and the commonest levels."""
+    rows = []
+    for name, own in groupby(table_rows(changes), key=lambda row: row["variable"]):
+        lines, counts = list(own), getattr(model.encoding.sides.get(name), "counts", ())
+        common = {0, *np.argsort(counts, kind="stable")[-LEVELS_SHOWN:]}
+        rows += [
+            line
+            for place, line in enumerate(lines)
+            if len(counts) <= LEVELS_SHOWN + 2 or place in common
+        ]
+    return table_of(rows)
 
 
 def _direction(model: Model, term: Term) -> str:
@@ -127,17 +154,17 @@ def how_good(summary: Summary) -> str:
             f"the AUC is {_auc(test['auc'])}" if math.isfinite(test.get("auc", math.nan)) else ""
         )
     else:
-        interval = f", 95% interval {rounded(low)} to {rounded(high)}" * math.isfinite(low)
+        interval = f", 95% interval {about(low)} to {about(high)}" * math.isfinite(low)
         null = (
-            f" Guessing the average would miss by {rounded(summary.intercept_alone.get('rmse'))}."
+            f" Guessing the average would miss by {about(summary.intercept_alone.get('rmse'))}."
             * bool(summary.resamples)
         )
         text = (
-            f"{where}, it misses {target.name} by about {rounded(found['rmse'])} (root mean "
+            f"{where}, it misses {target.name} by about {about(found['rmse'])} (root mean "
             f"squared error, RMSE"
             f"{interval}), and explains {percent(max(found['r2'], 0))} of its variation (R²).{null}"
         )
-        tested = f"it misses by {rounded(test['rmse'])}" if test else ""
+        tested = f"it misses by {about(test['rmse'])}" if test else ""
     return (
         text
         + f" On the {summary.rows.test:,} test rows, which had no say in any choice, {tested}."

@@ -72,7 +72,7 @@ class _PlainNumbers(Formatter):
         unit, letter = next(
             pair
             for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k"), (1, ""))
-            if step >= 5 * pair[0] or pair[0] == 1 or (pair[0] > 1e3 and step >= pair[0] / 10)
+            if step >= 5 * pair[0] or pair[0] == 1 or (pair[0] > 1e3 and step >= pair[0] / 2)
         )
         size = float(f"{step / unit:.2g}")
         decimals = max(0, -math.floor(math.log10(size)) + (f"{size:.1e}"[2] != "0"))

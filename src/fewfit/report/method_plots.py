@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from fewfit.data.dataset import Target
 from fewfit.report.charts import (
     BLACK,
     BLUE,
@@ -106,13 +107,17 @@ def _scree(tables: Tables, method: Finished) -> Chart:
     return Chart(axes, "Scree plot. The line marks the components offered to the search.")
 
 
-def _embedding(tables: Tables, method: Finished) -> Chart:
+def _embedding(tables: Tables, target: Target) -> Chart:
     points = {key: np.array(values) for key, values in tables["embedding"].items()}
-    target = points["target"]
-    first, second = points["Iso1"], points.get("Iso2", np.zeros(len(target)))
-    classes = "histogram" in tables
-    high = target == 1 if classes else target > np.median(target)
-    labels = ("other class", "modelled class") if classes else ("lower half", "upper half")
+    y = points["target"]
+    first, second = points["Iso1"], points.get("Iso2", np.zeros(len(y)))
+    classes = target.positive is not None
+    high = y == 1 if classes else y > np.median(y)
+    labels = (
+        (short(target.negative, 10), short(target.positive, 10))
+        if classes
+        else ("lower half", "upper half")
+    )
     triangles: dict[str, Any] = DOTS | {"marker": "^", "markersize": 4, "alpha": 1}
     axes = chart("Iso1", "Iso2", right=0.7)
     axes.plot(first[~high], second[~high], color=BLUE, label=labels[0], **DOTS)
@@ -124,14 +129,11 @@ def _embedding(tables: Tables, method: Finished) -> Chart:
         **triangles,
     )
     side_legend(axes)
-    return Chart(
-        axes, f"The embedding of {len(target):,} training rows, by their target.", private=True
-    )
+    return Chart(axes, f"The embedding of {len(y):,} training rows, by their target.", private=True)
 
 
 _CHARTS: dict[str, Callable[[Tables, Finished], Chart | None]] = {
     "scree": _scree,
-    "embedding": _embedding,
     "steps": _steps,
     "by_size": _by_size,
     "generations": _generations,
@@ -140,6 +142,6 @@ _CHARTS: dict[str, Callable[[Tables, Finished], Chart | None]] = {
 }
 
 
-def evidence(tables: Tables, method: Finished) -> list[Chart]:
+def evidence(tables: Tables, method: Finished, target: Target) -> list[Chart]:
     drawn = (draw(tables, method) for key, draw in _CHARTS.items() if key in tables)
-    return [each for each in drawn if each]
+    return [*filter(None, drawn), *([_embedding(tables, target)] if "embedding" in tables else [])]

@@ -34,6 +34,7 @@ def differences(comparison: Table, loss: str) -> Chart:
     axes.hlines(places, comparison["minus_best_low"], comparison["minus_best_high"], colors=colours)
     axes.scatter(comparison["minus_best"], places, c=colours, s=16, zorder=3)
     axes.axvline(0, **GUIDE)
+    axes.set_ylim(-0.6, count - 0.4)
     axes.set_yticks(places, [short(name, 16) for name in comparison["method"]])
     return Chart(
         axes,

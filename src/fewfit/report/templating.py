@@ -21,7 +21,8 @@ def environment() -> Environment:
     )  # fmt: skip
     found.filters |= {
         "number": text.number, "cells": text.cells, "heading": text.title, "percent": figures.percent,
-        "rounded": figures.rounded, "ratio": figures.ratio_text, "whole": lambda rows: f"{rows:,.0f}",
+        "rounded": figures.rounded, "about": figures.about,
+        "ratio": figures.ratio_text, "whole": lambda rows: f"{rows:,.0f}",
         "rows": table_rows, "as_table": table_of, "where": rows_where,
         "lookup": lambda table, key, value: dict(zip(table[key], table[value], strict=True)),
         "among": lambda table, key, kept: table_of([own for own in table_rows(table) if own[key] in kept]),

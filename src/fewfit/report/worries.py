@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from fewfit.errors import listing
-from fewfit.figures import percent, rounded
+from fewfit.figures import about, percent
 from fewfit.notices import WARNINGS, Notice
 from fewfit.report.answers import has_costs
 from fewfit.study.records import Findings
@@ -29,7 +29,7 @@ def _about_evidence(summary: Summary) -> Iterator[str]:
     if not summary.rows.test:
         yield "There are no test rows, so nothing has checked the final choice on rows that had no say in it."
     if not summary.resamples:
-        yield "Nothing was resampled, so the choice of model and cutoff rests on rows that flatter it."
+        yield "Nothing was resampled, so every choice rests on rows that flatter it."
     elif method.test and summary.rows.test:
         loss, (_, high) = method.test[summary.loss], method.intervals[summary.loss]
         # The test figure has its own noise, as a sample of its size would.
@@ -38,8 +38,8 @@ def _about_evidence(summary: Summary) -> Iterator[str]:
         )
         if loss > method.judged[summary.loss] + margin:
             yield (
-                f"It does clearly worse on the test rows than expected: an error of {rounded(loss)} against "
-                f"{rounded(method.judged[summary.loss])}. Those rows may differ from the training rows."
+                f"It does clearly worse on the test rows than expected: an error of {about(loss)} against "
+                f"{about(method.judged[summary.loss])}. Those rows may differ from the training rows."
             )
 
 

@@ -63,7 +63,8 @@ def diagnose(
 
 def _influential_rows(inference: Inference, rows: Table) -> list[Notice]:
     """A penalty holds back a coefficient that rests on a few rows, which these figures do not know."""
-    shrunken = (inference.model.estimation == "penalised") & (rows["hat"] > 0.2)
+    outlying = np.abs(rows["deviance"]) > 4 * np.sqrt(inference.dispersion)
+    shrunken = (inference.model.estimation == "penalised") & (rows["hat"] > 0.2) & ~outlying
     moves = np.array([own for key, own in rows.items() if key.startswith("dfbetas")])
     large = (rows["cook"] > LARGE_COOK) | (np.abs(moves) > LARGE_MOVE).any(axis=0)
     if not len(places := (large & ~shrunken).nonzero()[0]):

@@ -5,7 +5,7 @@ from collections import Counter
 from fewfit.assess.verdict import judge_resampled
 from fewfit.data.dataset import Dataset
 from fewfit.errors import listing
-from fewfit.figures import rounded
+from fewfit.figures import about
 from fewfit.model.fitted import Model
 from fewfit.notices import Code, Notice
 from fewfit.study.judge import Judgement
@@ -71,8 +71,8 @@ def _share(share: float) -> str:
 
 
 def _against(first: float, second: float) -> str:
-    digits = 3 if rounded(first) != rounded(second) else 4
-    return f"{rounded(first, digits)} against {rounded(second, digits)}"
+    digits = 3 if about(first) != about(second) else 4
+    return f"{about(first, digits)} against {about(second, digits)}"
 
 
 def _size(method: Finished) -> str:
