@@ -49,7 +49,8 @@ class Refitter:
             return X @ np.linalg.lstsq(X * root[:, None], self.y * root, rcond=1e-12)[0], self.rank(
                 terms
             )
-        eta, signs = np.zeros(self.n), 2 * self.y - 1
+        eta, signs, stalled = np.zeros(self.n), 2 * self.y - 1, 0
+        wild = any(np.abs(self.columns[name]).max() > 9e6 for name in terms)
         for count in range(500):  # Newton's method; under separation it only approaches the limit
             wrong, before = self.mass * special.expit(-signs * eta), self.deviance(eta)
             weighted = X * np.sqrt(wrong * special.expit(signs * eta))[:, None]
@@ -59,7 +60,7 @@ class Refitter:
             if count < 40:
                 step = np.linalg.solve(weighted.T @ weighted + 1e-14 * np.eye(len(scale)), gradient)
             else:  # slower, but it sees directions that the normal equations lose
-                root = np.linalg.pinv(np.linalg.qr(weighted, mode="r"), 1e-11)
+                root = np.linalg.pinv(np.linalg.qr(weighted, mode="r"), 1e-14 if stalled else 1e-11)
                 step = root @ (gradient @ root)
             step = X @ (step / scale)
             if self.deviance(eta + 3 * step) < self.deviance(eta + step):
@@ -67,7 +68,9 @@ class Refitter:
             while self.deviance(eta + step) > before:
                 step /= 2
             eta = eta + step
-            if before - self.deviance(eta) < 1e-11:
+            # A wild cell's row can hold back a real gain until it is all but certain.
+            stalled = (stalled + 1) * (before - self.deviance(eta) < 1e-11)
+            if stalled > 15 * wild:
                 return eta, self.rank(terms)
         raise AssertionError(f"the twin did not converge on {terms}")
 

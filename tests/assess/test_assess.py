@@ -52,7 +52,8 @@ def test_logistic_influence(selected):
     dfbetas = influence.dfbetas(np.arange(20))
     for index, row in enumerate(expected["first_rows"]):
         for key in row.keys() - {"row", "dfbetas"}:
-            assert influence.columns[key][index] == pytest.approx(row[key], rel=1e-6)
+            ours = influence.columns["residual" if key == "response" else key]
+            assert ours[index] == pytest.approx(row[key], rel=1e-6)
         assert {
             name: dfbetas[f"dfbetas {name}"][index] for name in row["dfbetas"]
         } == pytest.approx(row["dfbetas"], rel=1e-6)

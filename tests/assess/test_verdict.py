@@ -262,3 +262,15 @@ def test_an_empty_model_is_never_called_useful():
         "text"
     ]
     assert "no method keeps a variable" in text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_effect_on_a_few_rows_is_signal(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.random((600, 2)) < 0.02, columns=["a", "b"], dtype=float)
+    frame = frame.assign(
+        c=rng.normal(size=600), y=8 * frame["a"] + 8 * frame["b"] + rng.normal(size=600)
+    )
+    assert fewfit.compare(frame, "y", run=["forward", "lasso"]).summary["recommendation"][
+        "found_signal"
+    ]

@@ -158,7 +158,7 @@ def test_it_is_recommended_beside_the_best_plain_equation(tmp_path):
     assert "The best plain equation is forward" in study.summary["recommendation"]["text"]
     study.save(tmp_path)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.count("of the importance") == len(study.table("additive/terms"))
+    assert page.count("<figure") > len(study.table("additive/terms")) > 4
 
 
 def test_enough_gaps_get_their_own_effect_in_a_classical_model():

@@ -37,7 +37,7 @@ def words(study):
 
 def test_the_answers_use_the_classes_names_and_no_costs_unless_given():
     plain, costly = words(rare()), words(rare(cost_fn=10))
-    assert "The chance that default is “Yes” rises with balance." in plain
+    assert "the chance that default is “Yes” rises with balance." in plain
     assert "student is No (the baseline)" in plain and "balance is 8" in plain
     assert "The best subset of each size that exhaustive found" in plain
     assert not re.search(r"accept|refuse|cost per row|expected cost", plain.lower())
@@ -115,6 +115,46 @@ def test_a_row_that_moves_the_model_is_a_warning(method):
     study = fewfit.compare(frame, "y", **settings)
     assert study.summary["warnings"][0].startswith("Row 7 alone moves the model a lot")
     assert "Row 7" not in study.findings.summary.notices[-1].redacted().text
+
+
+@pytest.mark.parametrize(
+    ("change", "doubt"),
+    [
+        (lambda y, rng: y, None),
+        (lambda y, rng: y * rng.integers(2, size=len(y)), "it is off on average"),
+        (lambda y, rng: 0 * y, "all of one class"),
+        (lambda y, rng: rng.permutation(y), "clearly worse on the test rows"),
+    ],
+)
+@pytest.mark.parametrize("resampling", [{"folds": 3}, {"kind": "none"}])
+def test_test_rows_that_differ_raise_a_doubt(change, doubt, resampling):
+    frame = synthetic(0, rows=3000)
+    frame.loc[2000:, "y"] = change(frame["y"].to_numpy()[2000:], np.random.default_rng(0))
+    study = fewfit.compare(
+        frame, "y", run=["full"], split={"kind": "head", "train": 2000}, resampling=resampling
+    )
+    for text in (repr(study), study._repr_html_(), words(study)):
+        assert doubt in text if doubt else not re.search("off on average|clearly worse", text)
+
+
+def test_the_words_follow_the_part_that_carries_the_effect():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((1500, 3)), columns=["a", "b", "c"])
+    frame["level"] = ["a rare one", *rng.choice(["p", "q"], 1499, p=[0.7, 0.3])]
+    gaps = rng.random(1500) < 0.3
+    frame["y"] = (
+        3 * frame["a"] * frame["b"] + 4 * gaps + 9 * (frame.index == 0) + rng.normal(size=1500)
+    )
+    frame.loc[gaps, "c"] = None
+    for method in ("additive", "full"):
+        settings = {
+            "data": {"interactions": [["a", "b"]]},
+            "split": {"kind": "none"},
+            "resampling": {"kind": "none"},
+        }
+        text = words(study := fewfit.compare(frame, "y", run=[method], **settings))
+        assert "depends on a and b together" in text and "is higher where c is missing" in text
+    assert abs(study.table("full/changes").set_index("change")["effect"]["is q"]) < 0.2
 
 
 def test_the_terminal_leads_with_the_result():

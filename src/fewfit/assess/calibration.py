@@ -9,12 +9,17 @@ from fewfit.engine.families import Family
 from fewfit.engine.metrics import Metrics
 from fewfit.engine.small_fits import plain_newton
 from fewfit.engine.weighting import Weights, mean_of, quantiles_of, weighted
+from fewfit.model.profile import FEWEST_IN_BIN
 from fewfit.tabular import Table
 
 
 def deciles(y: np.ndarray, predictions: np.ndarray, weights: Weights = None) -> Table:
-    """Right-closed bins between type 7 deciles, with the minimum included and repeats merged."""
-    breaks = np.unique(quantiles_of(predictions, np.arange(11) / 10, weights))
+    """Right-closed bins between type 7 deciles, with the minimum included and repeats merged.
+
+    A small table has fewer bins, since a bin of one or two rows would give their outcomes away.
+    """
+    count = int(np.clip(len(y) // FEWEST_IN_BIN, 1, 10))
+    breaks = np.unique(quantiles_of(predictions, np.arange(count + 1) / count, weights))
     bins = np.maximum(breaks.searchsorted(predictions), 1)
     rows = np.bincount(bins, weights)
     observed, expected = (np.bincount(bins, weighted(each, weights)) for each in (y, predictions))

@@ -17,9 +17,12 @@ from fewfit.engine.weighting import Weights, effective_rows, mean_of, total_of, 
 COUNTS = ("tn", "fp", "fn", "tp")
 # A few groups are each a fold, and ranks within one are free of its luck, so rows are the evidence.
 FEWEST_DF = 9
-# In smaller resamples, a root, a ratio or a maximum is biased, so it is taken over all their rows.
+# In smaller resamples a root is biased, so it is taken over all their rows. A ratio or a maximum always is.
 FEWEST_ROWS_TO_AVERAGE = 20
-POOLED_IF_FEW = ("rmse", "r2", "ks")
+POOLED = ("r2", "ks")
+# Scores with long tails are far from normal, so their test's level is this many times stricter.
+TAIL_CAUTION = 100
+
 Estimates = dict[str, Estimate]
 
 
@@ -178,10 +181,8 @@ class HeldOut:
 
     def means(self, folds: list[Metrics], estimates: Estimates) -> Metrics:
         """Means over the resamples where each metric is defined. The confusion matrix is summed."""
-        rows = (
-            self._class_rows.min() if "ks" in estimates else effective_rows(self._y, self._weights)
-        )
-        pooled = POOLED_IF_FEW if rows < FEWEST_ROWS_TO_AVERAGE * len(folds) else ()
+        few = effective_rows(self._y, self._weights) < FEWEST_ROWS_TO_AVERAGE * len(folds)
+        pooled = (*POOLED, *["rmse"] * few)
         means = {}
         for name in folds[0]:
             defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
@@ -235,6 +236,21 @@ class HeldOut:
             1.0
             if self.train.times is not None
             else (baseline - loss).p_value(1e-9 * baseline.value)
+        )
+
+    def tail_p_value(self, ranks: np.ndarray) -> float:
+        """The same for the most extreme rows, since an effect on a few hardly moves the mean rank."""
+        if self._clusters is not None or self.train.family.loss != "rmse":
+            return 1.0
+        scores, outcomes = (
+            np.sign(own) * -np.log1p(-2 * np.abs(own)) for own in (ranks[1], self._outcome_ranks)
+        )
+        scores = scores - scores.mean()
+        error = float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std())
+        return (
+            min(TAIL_CAUTION * float(special.ndtr(-(scores @ outcomes) / error)), 1)
+            if error > 0
+            else 1.0
         )
 
     @cached_property

@@ -1,6 +1,7 @@
 """A design: some training rows, their encoding, and the regression problem that results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from fewfit.notices import Notice, left_out
 class Design:
     """`rows` are positions in `dataset`, and may repeat. Term t is `encoding.terms[t]`.
 
-    `wild` names the variables that have wild cells.
+    `wild` names the variables that have wild cells. In `shared`, a method may leave work that
+    another would repeat exactly.
     """
 
     dataset: Dataset
@@ -27,6 +29,7 @@ class Design:
     problem: Problem
     notices: list[Notice]
     wild: list[str]
+    shared: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def terms(self) -> list[str]:

@@ -10,6 +10,7 @@ from fewfit.engine import kernels
 from fewfit.engine import tree_state as at
 from fewfit.engine.criteria import TIE
 from fewfit.engine.fitting import Fit
+from fewfit.engine.moves import NewtonSteps
 from fewfit.engine.scorer import Scorer
 from fewfit.engine.weighting import for_kernels
 
@@ -17,6 +18,10 @@ from fewfit.engine.weighting import for_kernels
 MOST_STACK_ENTRIES = 40_000_000
 # Returning to Python this often keeps Ctrl-C prompt.
 WORK_PER_CALL = 2e9
+# Each branch of the root costs about half as much again as the one before it. So with more than so many
+# still open after this share of the budget, no proof is in reach.
+HOPELESS = {0.01: 22, 0.1: 12}
+NEAR_TERMS = 20
 
 
 class Leaders:
@@ -119,8 +124,30 @@ class Tree:
         free = self._orders[depth, : self._counts[depth, at.FREE]]
         return int(self._counts[depth, at.SIZE] - self._scorer.problem.widths[free].sum())
 
+    def _open_branches(self) -> int:
+        """The root's later children that the removal of their first column does not rule out."""
+        order, variances = self._orders[0], self._inverses[0].diagonal()
+        smallest = self._root.size - self._scorer.problem.widths[order].cumsum()
+        roofs = np.maximum.accumulate(self._leaders.ceilings[self._root.size :: -1])[::-1]
+        first = self._starts[order]
+        still_open = (
+            self._root.deviance + self._betas[0, first] ** 2 / variances[first] <= roofs[smallest]
+        )
+        return int(still_open[self._counts[0, at.CURSOR] :].sum())
+
     def search(self, budget: float) -> float:
-        """Search until the scorer's work reaches `budget`; return the least score left unexplored."""
+        """Search until the scorer's work reaches `budget`, or that is hopeless.
+
+        Returns the least score left unexplored.
+        """
+        began = self._scorer.fitter.work
+        for share, most in HOPELESS.items():
+            unexplored = self._search_until(began + share * (budget - began))
+            if unexplored == math.inf or self._open_branches() > most:
+                return unexplored
+        return self._search_until(budget)
+
+    def _search_until(self, budget: float) -> float:
         scorer = self._scorer
         while self._depth >= 0 and scorer.fitter.work < budget:
             status, self._depth, work = kernels.advance(
@@ -161,6 +188,25 @@ def quick_incumbent(scorer: Scorer) -> Fit:
     return scorer.fitter.fit(terms, full)
 
 
+def search_near_the_best(scorer: Scorer, leaders: Leaders, budget: float) -> None:
+    """Search all choices of the terms whose fate is most in doubt, and again from any better subset."""
+    problem, best = scorer.problem, None
+    movable = ~problem.forced & ~problem.entangled
+    while best is not leaders.top[0] and scorer.fitter.work < budget:
+        best, doubts = leaders.top[0], np.full(problem.term_count, np.inf)
+        for leaving in (False, True):
+            if len(terms := (movable & (best.terms == leaving)).nonzero()[0]):
+                changes = NewtonSteps(scorer.fitter, best, terms, leaving).changes
+                sizes = best.size + problem.widths[terms] * (1 - 2 * leaving)
+                doubts[terms] = scorer.criterion(np.maximum(best.deviance + changes, 0), sizes)
+        free = np.sort(doubts.argsort(kind="stable")[: min(NEAR_TERMS, movable.sum())])
+        terms = best.terms.copy()
+        terms[free] = True
+        leaders.offer(root := scorer.fitter.fit(terms, best))
+        if len(free) * root.size**2 <= MOST_STACK_ENTRIES:
+            Tree(scorer, leaders, root, free).search(budget)
+
+
 def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
     """Offer `leaders` every subset that could matter.
 
@@ -181,6 +227,6 @@ def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
         terms[entangled] = choice
         leaders.offer(root := scorer.fitter.fit(terms, full))
         unexplored = Tree(scorer, leaders, root, free).search(budget)
-        if any(choice) and scorer.fitter.work >= budget:
+        if any(choice) and (unexplored < math.inf or scorer.fitter.work >= budget):
             return weakest_bound
     return unexplored

@@ -8,7 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from fewfit.design.matrix import Design
-from fewfit.engine.branch_bound import Leaders, quick_incumbent, search_subsets
+from fewfit.engine.branch_bound import (
+    Leaders,
+    quick_incumbent,
+    search_near_the_best,
+    search_subsets,
+)
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.scorer import Scorer
@@ -61,12 +66,16 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         known.append(
             walk_by_criterion(scorer, scorer.smallest_fit(), add=True, remove=True).fits[-1]
         )
+    elif (design.problem.widths > 1).any():  # it keeps every category
+        known.append(walk_by_criterion(scorer, known[0], add=True, remove=True).fits[-1])
     bound = _search(scorer, leaders, known, options.budget)
     if bound < math.inf:
         # Without a proof, make sure at least that no stepwise search would do better.
         for start in (leaders.top[0], scorer.smallest_fit(), scorer.full_fit()):
             known.append(walk_by_criterion(scorer, start, add=True, remove=True).fits[-1])
             leaders.offer(known[-1])
+        search_near_the_best(scorer, leaders, scorer.fitter.work + options.budget * BILLION / 10)
+        known += leaders.top
     details: dict[str, Any] = {}
     tables, notices = {}, []
     if options.top:
@@ -95,7 +104,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     gap = float(abs(shown(score) - shown(min(bound, score))))
     details |= {"proven": bound >= score, "gap": gap, "fits": scorer.fitter.fitted_count}
     unproven = (
-        "The best subset is unproven: the work budget ran out, and another subset may be up to "
+        "The best subset is unproven: a proof is beyond the work budget, and another subset may be up to "
         f"{gap:.3g} better in {scorer.criterion.name}. Raise budget to search further."
     )
     notices += [] if details["proven"] else [Notice(Code.UNPROVEN, unproven)]

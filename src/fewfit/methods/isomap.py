@@ -6,6 +6,7 @@ is then placed through its nearest sampled rows, as new rows are when scored.
 
 import numpy as np
 from pydantic import Field
+from scipy.linalg import eigh
 
 from fewfit.data.dataset import spread_rows
 from fewfit.design.matrix import Design
@@ -38,8 +39,11 @@ def _neighbour_graph(points: np.ndarray, neighbors: int) -> tuple[np.ndarray, np
     norms = np.einsum("ij,ij->i", points, points)
     squares = (norms[:, None] + norms - 2 * points @ points.T).round(9)
     np.fill_diagonal(squares, np.inf)
-    nearest = squares.argsort(axis=1, kind="stable")[:, :neighbors]
-    edges = np.column_stack([np.arange(len(points)).repeat(neighbors), nearest.ravel()])
+    # Among points as far as the last neighbour, the first ones win.
+    farthest = np.partition(squares, neighbors - 1)[:, neighbors - 1, None]
+    nearer, tied = squares < farthest, squares == farthest
+    room = neighbors - nearer.sum(axis=1, keepdims=True)
+    edges = np.argwhere(nearer | (tied & (tied.cumsum(axis=1, dtype=np.int16) <= room)))
     while np.isinf(paths := shortest_paths(points, edges)).any():
         gaps = np.where(np.isinf(paths), squares, np.inf)
         islands = np.isfinite(paths).argmax(axis=1)
@@ -54,8 +58,10 @@ def _scaling_axes(paths: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
     squares = paths**2
     means = squares.mean(axis=0)
     kernel = (means[:, None] + means - squares - means.mean()) / 2
-    values, vectors = np.linalg.eigh(kernel)
-    real = (values > 1e-8 * values[-1]).nonzero()[0][::-1][:count]
+    values, vectors = eigh(
+        kernel, subset_by_index=(len(paths) - count, len(paths) - 1), check_finite=False
+    )
+    real = (values > 1e-8 * values[-1]).nonzero()[0][::-1]
     axes = with_fixed_signs(vectors.T[real]) * (-np.sqrt(len(paths)) / 2 / values[real, None])
     return axes, -axes @ means
 
@@ -74,10 +80,10 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     edges, paths = _neighbour_graph(points, neighbors)
     count = min(options.components, len(points) - 2, most_components(design))
     axes, offsets = _scaling_axes(paths, count)
-    graph = (passed, neighbors, points.tolist(), edges.tolist())
+    graph = (passed, neighbors, points, edges)
 
     def embedding(kept: np.ndarray) -> Embedding:
-        return Embedding(*graph, axes[kept].tolist(), offsets[kept].tolist()).knowing(paths)
+        return Embedding(*graph, axes[kept], offsets[kept]).knowing(paths)
 
     scores = embedding(np.arange(len(axes))).components(columns)
     shown = spread_rows(rows, ROWS_DRAWN)

@@ -91,7 +91,12 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     folds = design.folds(options.folds, options.fold_ids, rng)
     solver = PathSolver(problem, options.alpha, folds)
     given = None if options.lambdas is None else np.sort(options.lambdas)[::-1]
-    path = solver.solve(given, cap=problem.size_cap if options.relax else None)
+    # The lasso and the relaxed lasso follow one path.
+    cap = problem.size_cap if options.relax and problem.wide else None
+    key = ("path", options.alpha, folds.ids.tobytes(), str(options.lambdas), cap)
+    if key not in design.shared:
+        design.shared[key] = solver.solve(given, cap)
+    path = design.shared[key]
     deviances = (
         _relaxed_deviances(problem, path, folds)
         if options.relax

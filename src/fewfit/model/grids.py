@@ -13,11 +13,15 @@ from fewfit.model.fitted import Model
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`effects` has an axis for each of the term's variables, whose `values` are numbers or levels."""
+    """`effects` has an axis for each of the term's variables, whose `values` are numbers or levels.
+
+    `gap` is the effect where one number is missing, and otherwise NaN.
+    """
 
     term: Term
     values: list[np.ndarray]
     effects: np.ndarray
+    gap: float
 
 
 def _values(model: Model, name: str, points: int, central: bool) -> np.ndarray:
@@ -44,10 +48,13 @@ def effect_grid(model: Model, term: Term, points: int, central: bool = False) ->
     }
     axes = [np.arange(len(own)) if own.dtype == object else own for own in values]
     cells = np.array([own.ravel() for own in np.meshgrid(*axes, indexing="ij")], float)
+    if lone_number := len(names) == 1 and not levels:
+        cells = np.append(cells, [[np.nan]], axis=1)
     rows = Dataset(model.schema.only(names), cells, levels, np.arange(cells.shape[1]))
     start = model.encoding.starts[model.encoding.names.index(term.name)] - 1
     effects = (
         model.column_weights[start : start + len(term.centers)]
         @ Encoding([term]).matrix(rows, None)[1:]
     )
-    return Grid(term, values, effects.reshape([len(own) for own in values]))
+    effects, gap = (effects[:-1], effects[-1]) if lone_number else (effects, np.nan)
+    return Grid(term, values, effects.reshape([len(own) for own in values]), gap)

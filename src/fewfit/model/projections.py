@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fewfit.engine import kernels
 
@@ -38,10 +39,10 @@ class Embedding:
     kind: ClassVar[str] = "isomap"
     passed: list[int]
     neighbors: int
-    points: list[list[float]]
-    edges: list[list[int]]
-    axes: list[list[float]]
-    offsets: list[float]
+    points: ArrayLike
+    edges: ArrayLike
+    axes: ArrayLike
+    offsets: ArrayLike
 
     @cached_property
     def geodesics(self) -> np.ndarray:
@@ -54,8 +55,8 @@ class Embedding:
 
     @cached_property
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        axes = np.array(self.axes).reshape(len(self.axes), len(self.points))
-        return np.ascontiguousarray(np.array(self.points).T), axes
+        points = np.ascontiguousarray(np.transpose(self.points))
+        return points, np.ascontiguousarray(self.axes).reshape(-1, points.shape[1])
 
     def components(self, columns: np.ndarray) -> np.ndarray:
         points, axes = self._arrays
@@ -69,10 +70,12 @@ class Embedding:
 def shortest_paths(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """All geodesic distances in the undirected graph; infinite between unconnected points."""
     paths = np.full((len(points), len(points)), np.inf)
-    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
-    paths[edges[:, 0], edges[:, 1]] = paths[edges[:, 1], edges[:, 0]] = lengths
     np.fill_diagonal(paths, 0)
-    kernels.close_paths(paths)
+    linked = np.zeros(paths.shape, bool)
+    linked[edges[:, 0], edges[:, 1]] = linked[edges[:, 1], edges[:, 0]] = True
+    both_ways = np.column_stack(linked.nonzero())
+    lengths = np.linalg.norm(points[both_ways[:, 0]] - points[both_ways[:, 1]], axis=1)
+    kernels.close_paths(paths, both_ways, lengths)
     return paths
 
 

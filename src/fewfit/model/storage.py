@@ -12,7 +12,7 @@ from fewfit.data.dataset import Schema, Target
 from fewfit.design.encoding import Encoding
 from fewfit.design.terms import KINDS
 from fewfit.errors import FewfitError
-from fewfit.files import read_json, write_text
+from fewfit.files import plain, read_json, write_text
 from fewfit.model.card import Card
 from fewfit.model.fitted import Model
 from fewfit.model.migrations import MIGRATIONS
@@ -57,7 +57,7 @@ def to_json(model: Model) -> dict[str, Any]:
         "terms": [{"kind": term.kind, **term.to_json()} for term in model.encoding.terms],
         "projection": projection
         and {"kind": projection.kind}
-        | {each.name: getattr(projection, each.name) for each in fields(projection)},
+        | {each.name: plain(getattr(projection, each.name)) for each in fields(projection)},
         "training": profile and asdict(profile),
     }
 

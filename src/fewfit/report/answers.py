@@ -36,8 +36,8 @@ RULES = {
     ),
     "accuracy": "It gets the most rows right",
     "f1": "It best balances finding these rows against false calls (the F1 score)",
-    "cost": "It has the lowest cost",
-    "share": "It calls the share of rows that was asked for",
+    "cost": "It had the lowest cost on those rows",
+    "share": "It comes nearest to the share of rows that was asked for",
     "fixed": "It was fixed in the settings",
 }
 
@@ -78,11 +78,11 @@ def main_changes(model: Model, changes: Table) -> Table:
     rows = []
     for name, own in groupby(table_rows(changes), key=lambda row: row["variable"]):
         lines, counts = list(own), getattr(model.encoding.sides.get(name), "counts", ())
-        common = {0, *np.argsort(counts, kind="stable")[-LEVELS_SHOWN:]}
+        common = set(np.argsort(counts, kind="stable")[-LEVELS_SHOWN:])
         rows += [
             line
             for place, line in enumerate(lines)
-            if len(counts) <= LEVELS_SHOWN + 2 or place in common
+            if len(counts) <= LEVELS_SHOWN + 2 or place in common or line["effect"] is None
         ]
     return table_of(rows)
 
@@ -90,6 +90,17 @@ def main_changes(model: Model, changes: Table) -> Table:
 def _direction(model: Model, term: Term) -> str:
     grid = effect_grid(model, term, 30, central=True)
     (values,), effects = grid.values, grid.effects
+    joint = {
+        other: effect_grid(model, own, 12, central=True).effects.std()
+        for own in model.encoding.terms
+        if term.name in own.variables
+        for other in set(own.variables) - {term.name}
+    }
+    if joint and max(joint.values()) > effects.std():
+        return f"depends on {' and '.join(sorted([term.name, max(joint, key=joint.__getitem__)]))} together"
+    gaps = model.profile.variables[term.name].missing if model.profile else 0
+    if abs(lift := grid.gap - effects.mean()) * math.sqrt(gaps * (1 - gaps)) > effects.std():
+        return f"is {'higher' if lift > 0 else 'lower'} where {term.name} is missing"
     if values.dtype == object:
         # The rarest levels have the wildest effects.
         counts = np.array(getattr(term.side, "counts", ()))
@@ -97,7 +108,10 @@ def _direction(model: Model, term: Term) -> str:
         high, low = (
             values[usual[pick(effects[usual])]] or "missing" for pick in (np.argmax, np.argmin)
         )
-        return f"is highest where {term.name} is “{high}” and lowest where it is “{low}”"
+        return (
+            f"is highest where {term.name} is “{high}” and lowest where it is “{low}”"
+            + ", among its common levels" * (len(usual) < len(counts))
+        )
     rise, fall = (float(np.max(own - np.minimum.accumulate(own))) for own in (effects, -effects))
     if not max(rise, fall) > 0:
         return f"depends on {term.name} at its extremes or its gaps"
@@ -113,25 +127,25 @@ def what_it_says(findings: Findings) -> str:
     if not model.variables:
         return "Nothing: it gives every row the same prediction."
     if model.projection is not None:
-        return "It mixes all its variables, so none has an effect of its own."
+        return "It blends all its variables into components, so it does not say which ones matter."
     terms = {term.name: term for term in model.encoding.terms}
     names = findings.tables[f"{summary.recommended}/importance"]["variable"][:VARIABLES_DESCRIBED]
     subject = (
-        f"The prediction of {target.name}"
+        f"the prediction of {target.name}"
         if target.positive is None
-        else f"The chance that {target.name} is “{target.positive}”"
+        else f"the chance that {target.name} is “{target.positive}”"
     )
-    first, *others = (_direction(model, terms[name]) for name in names)
+    first, *others = dict.fromkeys(_direction(model, terms[name]) for name in names)
     joint = [" and ".join(term.variables) for term in terms.values() if len(term.variables) > 1]
     return " ".join([
-        f"{subject} {first}.", *(f"It {each}." for each in others),
+        f"With everything else held fixed, {subject} {first}.", *(f"It {each}." for each in others),
         *["Those variables matter most, in that order."] * (len(model.variables) > len(names)),
         *[f"Some effects depend on each other ({listing(joint, 2).replace(', ', '; ')})."] * bool(joint),
     ])  # fmt: skip
 
 
-def _auc(value: float) -> str:
-    return f"{value:.{2 + (value > 0.975)}f}"
+def auc_text(value: float) -> str:
+    return f"{value:z.{2 + (0.975 < value < 1)}f}"
 
 
 def how_good(summary: Summary) -> str:
@@ -142,16 +156,18 @@ def how_good(summary: Summary) -> str:
     found, test = method.judged, method.test or {}
     low, high = method.intervals.get("auc" if "auc" in found else "rmse", (math.nan, math.nan))
     if "auc" in found:
-        interval = f" (95% interval {_auc(low)} to {_auc(high)})" * math.isfinite(low)
+        interval = f" (95% interval {auc_text(low)} to {auc_text(high)})" * math.isfinite(low)
         text = (
             f"{where}, it ranks a “{target.positive}” row above a “{target.negative}” row "
             f"{percent(found['auc'])} of "
             f"the time, where chance would give 50%. That is an area under the curve (AUC) "
-            f"of {_auc(found['auc'])}"
+            f"of {auc_text(found['auc'])}"
             f"{interval}, or a Gini coefficient of {2 * found['auc'] - 1:.2f}."
         )
         tested = (
-            f"the AUC is {_auc(test['auc'])}" if math.isfinite(test.get("auc", math.nan)) else ""
+            f"the AUC is {auc_text(test['auc'])}"
+            if math.isfinite(test.get("auc", math.nan))
+            else ""
         )
     else:
         interval = f", 95% interval {about(low)} to {about(high)}" * math.isfinite(low)
@@ -202,10 +218,27 @@ def at_the_cutoff(findings: Findings) -> str:
         )
     text += f" {RULES[summary.cutoff.rule].replace('It', 'This cutoff', 1)}."
     if has_costs(summary):
-        ours, *others = table_rows(findings.tables["costs"])
-        other = min(others, key=lambda each: each["expected_cost"])
+        ours, other = cost_beside_the_cheapest_policy(findings)
         text += (
-            f" Its expected cost is {rounded(ours['expected_cost'])} a row; to "
-            f"{other['policy']} costs {rounded(other['expected_cost'])}."
+            f" On new rows, expect a cost of {about(ours)} a row; to {other['policy']} costs "
+            f"{about(other['expected_cost'])}."
         )
     return text
+
+
+def cost_beside_the_cheapest_policy(findings: Findings) -> tuple[float, dict[str, Any]]:
+    ours, *others = table_rows(findings.tables["costs"])
+    return ours["expected_cost"], min(others, key=lambda each: each["expected_cost"])
+
+
+def population(summary: Summary) -> str:
+    """Whom the shares and metrics are of, if not simply the table's rows."""
+    data = summary.config["data"]
+    parts = [f"counted by {data['counts']}"] if data.get("counts") else []
+    parts += [f"weighted by {data['weights']}"] if data.get("weights") else []
+    parts += (
+        [f"reweighted to a population that is {percent(data['prior'])} “{summary.target.positive}”"]
+        if data.get("prior")
+        else []
+    )
+    return f"Shares and metrics are of the rows {', and '.join(parts)}." * bool(parts)

@@ -60,9 +60,10 @@ def closing_summary(findings: Findings) -> str:
         kept = listing(final.terms, 40) or "no variable"
         lines.append(f"Refitted on all {final.rows:,} rows, as models/final.json: {kept}")
     warnings = [each.text for each in worries.ranked_warnings(summary)]
+    doubts = [f"Doubt: {each}" for each in worries.doubts(findings)]
     after = [f"Warning: {each}" for each in warnings[:WARNINGS_PRINTED]]
     after += [f"The report has {len(warnings) - WARNINGS_PRINTED} more warning(s)."] * (
         len(warnings) > WARNINGS_PRINTED
     )
-    after += brief_notes(summary)
+    after += doubts + brief_notes(summary)
     return "\n".join([*lines, *[""] * bool(after), *after]) + "\n"

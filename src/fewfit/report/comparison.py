@@ -13,9 +13,9 @@ import pandas as pd
 from fewfit.errors import FewfitError, suggestion
 from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
-from fewfit.report.closing import brief_notes, closing_summary
+from fewfit.report.closing import closing_summary
 from fewfit.report.publish import publish
-from fewfit.report.text import number, outcome
+from fewfit.report.text import number
 from fewfit.study.records import Findings
 
 
@@ -97,11 +97,10 @@ class Comparison:
         return closing_summary(self.findings)
 
     def _repr_html_(self) -> str:
-        summary = self.findings.summary
-        lines = [
-            f"Modelling {outcome(summary)}. {summary.recommendation.text}",
-            *summary.warnings,
-            *(f"Skipped {name}: {reason}" for name, reason in summary.skipped.items()),
+        opening, _, rest = repr(self).split("\n\n", 2)
+        table = self.table().to_html(index=False, float_format=number)
+        skipped = [
+            f"Skipped {name}: {reason}" for name, reason in self.findings.summary.skipped.items()
         ]
-        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines + brief_notes(summary))
-        return paragraphs + self.table().to_html(index=False, float_format=number)
+        lines = filter(None, [opening, *skipped, *rest.splitlines()])
+        return "".join(f"<p>{escape(line)}</p>" for line in lines) + table

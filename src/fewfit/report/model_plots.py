@@ -4,6 +4,7 @@ import numpy as np
 
 from fewfit.design.terms import Term
 from fewfit.design.terms.spline import Spline
+from fewfit.errors import FewfitError
 from fewfit.model.fitted import Model
 from fewfit.model.grids import effect_grid
 from fewfit.report.charts import BLUE, GUIDE, Chart, Sheet, chart, sheet_of, short
@@ -44,6 +45,8 @@ def spline_charts(model: Model) -> list[Chart]:
 
 
 def plot_model(model: Model) -> Sheet:
+    if not model.variables:
+        raise FewfitError("The model keeps no variable, so there is nothing to plot.")
     spreads = {
         term.name: np.ptp(effect_grid(model, term, CELLS_DRAWN, central=True).effects)
         for term in model.encoding.terms

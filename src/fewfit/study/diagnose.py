@@ -73,9 +73,9 @@ def _influential_rows(inference: Inference, rows: Table) -> list[Notice]:
         f"{rows['row'][i]}" + (f" ({rows['name'][i]})" if "name" in rows else "") for i in places
     )
     text = (
-        f"Row {listing(names, 5)} alone moves the model a lot: Cook's distance is up to "
-        f"{rows['cook'][places[0]]:.2g}. Check {'it' if len(names) == 1 else 'each'} for "
-        f"mistakes, and rerun without it."
+        f"{'Row' if len(names) == 1 else 'Each of the rows'} {listing(names, 5)} alone "
+        f"moves the model a lot: Cook's distance is up to "
+        f"{rows['cook'][places[0]]:.2g}. Check for mistakes, and see what changes without."
     )
     return [Notice(Code.INFLUENCE, text)]
 

@@ -17,6 +17,7 @@ from fewfit.tabular import Table, stacked, table_of
 
 CELLS_FOR_IMPORTANCE = 2_000_000
 VARIABLES_BANDED = 40
+FEW_FOR_A_BASELINE = 20
 
 
 def _importance(model: Model, train: Dataset) -> dict[str, float]:
@@ -56,11 +57,29 @@ def _changes(term: Term) -> Iterator[tuple[str, int | None, float]]:
             yield f"{name} rises by 1", place, 1.0
 
 
+def _beside_the_commonest(term: Levels, estimates: np.ndarray) -> list[dict[str, Any]]:
+    """Against a baseline of a few rows, every other level would show those rows' luck."""
+    effects, usual = np.append(0, estimates[: len(term.centers)]), int(np.argmax(term.counts))
+    return [
+        {
+            "variable": term.name,
+            "change": f"is {level or 'missing'}" + " (the commonest)" * (place == usual),
+            "effect": None if place == usual else effects[place] - effects[usual],
+        }
+        for place, level in enumerate(term.levels)
+    ]  # fmt: skip
+
+
 def _per_step(model: Model, coefficients: Table, order: list[str]) -> Table:
     rows: list[dict[str, Any]] = []
     starts = dict(zip(model.encoding.names, model.encoding.starts.tolist(), strict=False))
     ranks = {name: place for place, name in enumerate(order)}
     for term in sorted(model.encoding.terms, key=lambda term: ranks.get(term.name, len(ranks))):
+        if isinstance(term, Levels) and term.counts[0] < min(
+            FEW_FOR_A_BASELINE, max(term.counts) / 4
+        ):
+            rows += _beside_the_commonest(term, coefficients["estimate"][starts[term.name] :])
+            continue
         for change, column, step in _changes(term):
             figures = {
                 key: None

@@ -47,7 +47,7 @@ def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
         return Judgement(judge_in_sample(bics, null, sizes, len(candidates)), described)
 
     scored, loss = evidence.scored, evidence.split.train.family.loss
-    of_intercept = scored.estimates(evidence.out_of_fold(None))
+    of_intercept = scored.estimates(baseline := evidence.out_of_fold(None))
     methods, folds, errors, p_values, shares, joint_ranks = {}, [], {}, {}, {}, np.zeros(1)
     for name, method in described.items():
         predictions, own = evidence.out_of_fold(name), evidence.fold_metrics(name)
@@ -56,9 +56,11 @@ def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
             own, estimates, method.train, int(method.fit["parameters"])
         )
         # Ranks have more power on small tables, and the loss for an effect on few rows.
-        ranks = scored.ranks(predictions, evidence.out_of_fold(None))
+        ranks = scored.ranks(predictions, baseline)
         p_values[name] = min(
-            scored.rank_p_value(ranks), scored.loss_p_value(estimates[loss], of_intercept[loss])
+            scored.rank_p_value(ranks),
+            scored.tail_p_value(ranks),
+            scored.loss_p_value(estimates[loss], of_intercept[loss]),
         )
         joint_ranks, errors[name] = joint_ranks + ranks, estimates[loss].error
         shares[name], steadiness = stability(

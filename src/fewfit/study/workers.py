@@ -1,5 +1,6 @@
 """Where resamples run: in this thread, on local threads, or on a Dask cluster."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -17,11 +18,13 @@ from fewfit.study.config import ComputeSettings
 SECONDS_WORTH_THREADS = 0.03
 
 # Maps a function over argument tuples, given how many seconds one call is likely to take.
-Mapper = Callable[[Callable[..., Any], list[tuple[Any, ...]], float], Iterable[Any]]
+Mapper = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]], float], Iterable[Any]]
 
 
 @cache
 def _pools() -> ThreadpoolController:
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be limited.
     return ThreadpoolController()
 
 
@@ -40,7 +43,7 @@ def workers(compute: ComputeSettings, train: Dataset) -> Iterator[Mapper]:
     threads = compute.workers or available_threads()
 
     def mapper(
-        function: Callable[..., Any], tasks: list[tuple[Any, ...]], seconds: float
+        function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], seconds: float
     ) -> Iterable[Any]:
         if not compute.scheduler and (threads == 1 or seconds < SECONDS_WORTH_THREADS):
             return (function(*task) for task in tasks)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean, stdev
@@ -60,7 +60,10 @@ class Group:
         """Groups can be ranked against each other only if they are judged alike on the same rows."""
         summary = self.jobs[0].summary
         config = summary.config
-        rows = [config["data"][key] for key in ("target", "drop_rows", "incomplete")]
+        rows = [
+            config["data"][key]
+            for key in ("target", "drop_rows", "incomplete", "counts", "weights", "prior")
+        ]
         return str([summary.data_hash, rows, config["split"], config["resampling"]])
 
     @cached_property
@@ -114,6 +117,15 @@ def _tables(groups: list[Group], variables: list[str]) -> dict[str, Table]:
     return {"metrics": table_of(metrics), "variables": chosen, "runs": table_of(runs)}
 
 
+def _without_cutoffs(rivals: list[Group]) -> list[Group]:
+    """A cutoff changes no loss, so runs that differ only in it count once."""
+    distinct = {}
+    for each in rivals:
+        values = {key: value for key, value in each.values.items() if not key.startswith("cutoff.")}
+        distinct[each.method, *values.items()] = replace(each, values=values)
+    return list(distinct.values())
+
+
 def _verdict(rivals: list[Group]) -> str:
     best = min(rivals, key=lambda group: float(f"{group.ranking['mean']:.9g}"))
     mean, spread = best.ranking["mean"], best.ranking["sd"] or 0
@@ -161,14 +173,14 @@ def _answer(groups: list[Group], swept: list[str]) -> list[str]:
                 )
             else:
                 lines += _about_key(key, rivals)
-        lines.append(_verdict(rivals))
+        lines.append(_verdict(_without_cutoffs(rivals)))
     lines += [
         f"No method in the run uses {key}."
         for key in swept
         if key != "run" and not any(key in each.values for each in groups)
     ]
     return lines + [
-        "These were judged on different rows or resamples, so none is ranked against another."
+        "These were judged on different rows, weights or resamples, so none is ranked against another."
     ] * (len(grounds) > 1)
 
 

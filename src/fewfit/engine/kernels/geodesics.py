@@ -51,13 +51,29 @@ def embed_rows(
 
 
 @kernel
-def close_paths(paths: np.ndarray) -> None:
-    """Floyd-Warshall in place. For a few hundred points it vectorises and beats Dijkstra."""
-    for via in range(len(paths)):
-        onward = paths[via]
-        for start in range(len(paths)):
-            row, hop = paths[start], paths[start, via]
-            if start != via and hop < np.inf:
-                for i in range(len(row)):
+def close_paths(paths: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> None:
+    """Bellman and Ford's method, for all destinations at once. `edges` is sorted by its first end.
+
+    A row is relaxed by its neighbours' rows, but only by those that have changed since it last was.
+    """
+    count = len(paths)
+    changed, visited, clock = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    for point in range(count):
+        changed[point], visited[point] = 0, -1
+    while True:
+        began = clock
+        for edge in range(len(edges)):
+            point, neighbour = edges[edge, 0], edges[edge, 1]
+            if changed[neighbour] > visited[point]:
+                row, onward, hop, shorter = paths[point], paths[neighbour], lengths[edge], 0
+                for i in range(count):
                     path = hop + onward[i]
+                    shorter += path < row[i]
                     row[i] = path if path < row[i] else row[i]
+                if shorter:
+                    clock += 1
+                    changed[point] = clock
+            if edge + 1 == len(edges) or edges[edge + 1, 0] != point:
+                visited[point] = clock
+        if clock == began:
+            return
