@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from real_tables import TABLES, train_and_test
+from tables import synthetic
 from threadpoolctl import threadpool_limits
 
 import fewfit
@@ -90,8 +91,16 @@ FITS = {
 PACKAGES = {"LightGBM": "lightgbm", "EBM": "interpret"}
 
 
+def bent(rows, seed):
+    """Training and test rows of 50 columns, of which every third is skewed, so that its effect is a curve."""
+    frame = synthetic(rows + 50_000, 50, seed=21 + seed)
+    for name in frame.columns[:50:3]:
+        frame[name] = np.exp(frame[name])
+    return frame[:rows], frame[rows:]
+
+
 def measure(name, table, seed):
-    train, test = train_and_test(table, seed)
+    train, test = bent(table, seed) if isinstance(table, int) else train_and_test(table, seed)
     family, began = LOGISTIC if train["y"].nunique() == 2 else LINEAR, time.process_time()
     predict, variables, terms = FITS[name](train, family.has_classes)
     seconds, metrics = (
@@ -125,6 +134,9 @@ def main():
         "--keep", type=Path, help="a file that keeps the peers' results between runs"
     )
     parser.add_argument("--tables", default="development", choices=list(TABLES))
+    parser.add_argument(
+        "--rows", type=int, nargs="+", help="synthetic tables of these sizes instead"
+    )
     parser.add_argument("--jobs", type=int, default=1, help="tables at once, each on one thread")
     arguments = parser.parse_args()
     names = [
@@ -141,7 +153,7 @@ def main():
         "\n" + "|---" * (1 + 2 * len(names)) + "|",
     )
     found = {name: [] for name in names}
-    tables = TABLES[arguments.tables]
+    tables = arguments.rows or TABLES[arguments.tables]
     results = Parallel(arguments.jobs, return_as="generator")(
         delayed(measure_all)(names, table, arguments.seed, dict(kept)) for table in tables
     )

@@ -138,6 +138,32 @@ def million(folder):
     )
 
 
+def at_work(folder):
+    write_table(partial(tables.synthetic, 10**4, 20, seed=21), folder / "train.csv")
+    write_table(partial(tables.synthetic, 10**6, 20, seed=21), folder / "table.csv")
+    measure("fewfit", "run", "train.csv", "--target", "y", "run=[additive,scorecard]", cwd=folder)
+    reading = measure("python", "-c", "import fewfit; fewfit.read_table('table.csv')", cwd=folder)
+    for method in ("additive", "scorecard"):
+        for command, *options in (
+            ("predict", "--explain", "--out", f"{method}.csv"),
+            ("validate", "--out", method),
+        ):
+            took = measure(
+                "fewfit",
+                command,
+                f"results/models/{method}.json",
+                "table.csv",
+                *options,
+                cwd=folder,
+            )
+            report(
+                f"`{command}` by {method} on 1,000,000 x 20, against reading them",
+                took.seconds,
+                reading.seconds,
+                2,
+            )
+
+
 def cold(folder):
     first, second = (
         measure("python", "-c", EVERY_KERNEL, cwd=HERE, env={"NUMBA_CACHE_DIR": str(folder)})
@@ -152,7 +178,7 @@ def cold(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (cold, loan, large, million)}
+    parts = {part.__name__: part for part in (cold, loan, large, million, at_work)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of: {', '.join(parts)}")
     names = parser.parse_args().parts

@@ -10,6 +10,7 @@ from verdicts import covers, draw, finds_signal
 
 import fewfit
 from fewfit.assess import roc
+from fewfit.assess.agreement import chance_of_agreement
 from fewfit.assess.held_out import HeldOut
 from fewfit.assess.verdict import judge_resampled
 from fewfit.data.dataset import Dataset, Schema, Target
@@ -274,3 +275,26 @@ def test_a_large_effect_on_a_few_rows_is_signal(seed):
     assert fewfit.compare(frame, "y", run=["forward", "lasso"]).summary["recommendation"][
         "found_signal"
     ]
+
+
+@pytest.mark.parametrize("spread", [0.1, 1, 2])
+@pytest.mark.parametrize("shared", [0, 0.3, 0.6])
+def test_the_bound_on_agreement_is_above_the_share_of_shuffles_and_near_it(spread, shared):
+    rng = np.random.default_rng(0)
+    a, b = rng.standard_normal((2, 40))
+    scores, outcomes = np.exp(spread * a), np.exp(spread * (shared * a + b))
+    shuffled = rng.permuted(np.tile(outcomes, (100_000, 1)), axis=1)
+    share = np.mean(shuffled @ scores >= outcomes @ scores)
+    assert share <= chance_of_agreement(scores, outcomes) <= 30 * share + 1e-3
+
+
+def test_a_target_with_wild_values_is_not_taken_for_signal():
+    found = 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.random((200, 8)) < 0.03, dtype=float).add_prefix("x")
+        frame["y"] = np.exp(2 * rng.normal(size=200))
+        found += fewfit.compare(frame, "y", run=["forward"]).summary["recommendation"][
+            "found_signal"
+        ]
+    assert found <= 1

@@ -176,8 +176,8 @@ def test_a_terminal_shows_progress_by_fit(here):
         "fewfit", "run", *LOAN, *settings, env={"TQDM_MININTERVAL": "0"}, stderr=inner
     ) as process:
         assert process.wait(200) == 0
-    shown = re.findall(r"forward \(2 of 2\):[^\r]* (\d)/4 ", os.read(terminal, 100_000).decode())
-    assert shown == ["0", "1", "2", "3", "4"]
+    shown = re.findall(r"(\w+):[^\r]* (\d)/8 ", os.read(terminal, 100_000).decode())
+    assert {("full", "1"), ("forward", "2"), *(("resamples", done) for done in "468")} <= set(shown)
 
 
 def test_importing_and_help_stay_light():

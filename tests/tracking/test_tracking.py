@@ -28,10 +28,10 @@ def test_single_rows_are_logged_only_when_asked(asked):
     for name in ("influence.csv", "residuals.csv", "embedding.csv", "isomap.json"):
         assert bool(logged_files(name)) == asked, name
     texts = "".join(path.read_text("utf-8") for path in logged_files("*.csv", "*.json", "*.html"))
-    for sign in (">AK<", "The embedding of", "Cook's distance. DFBETAS".replace("'", "&#39;")):
+    for sign in (">AK<", "The embedding of", "The rows that move the model most"):
         assert sign in Path("results/report.html").read_text("utf-8")
         assert (sign in texts) == asked, sign
-    assert "Variance inflation" in texts
+    assert "How much each variable overlaps" in texts
 
 
 def test_a_wild_outcome_is_named_in_the_report_but_not_in_the_store():

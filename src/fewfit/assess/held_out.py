@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from fewfit.assess.agreement import chance_of_agreement
 from fewfit.assess.roc import placements
 from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, units_of
 from fewfit.data.dataset import Dataset, renumbered
@@ -20,7 +21,7 @@ FEWEST_DF = 9
 # In smaller resamples a root is biased, so it is taken over all their rows. A ratio or a maximum always is.
 FEWEST_ROWS_TO_AVERAGE = 20
 POOLED = ("r2", "ks")
-# Scores with long tails are far from normal, so their test's level is this many times stricter.
+# A few wild rows in different folds can vouch for each other, so their test is this many times stricter.
 TAIL_CAUTION = 100
 
 Estimates = dict[str, Estimate]
@@ -238,20 +239,16 @@ class HeldOut:
             else (baseline - loss).p_value(1e-9 * baseline.value)
         )
 
-    def tail_p_value(self, ranks: np.ndarray) -> float:
-        """The same for the most extreme rows, since an effect on a few hardly moves the mean rank."""
-        if self._clusters is not None or self.train.family.loss != "rmse":
+    def tail_p_value(
+        self, predictions: Sequence[np.ndarray], baseline: Sequence[np.ndarray]
+    ) -> float:
+        """The same from the values themselves, since a large effect on a few rows hardly moves the ranks."""
+        if self._clusters is not None or self.train.times is not None:
             return 1.0
-        scores, outcomes = (
-            np.sign(own) * -np.log1p(-2 * np.abs(own)) for own in (ranks[1], self._outcome_ranks)
-        )
-        scores = scores - scores.mean()
-        error = float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std())
-        return (
-            min(TAIL_CAUTION * float(special.ndtr(-(scores @ outcomes) / error)), 1)
-            if error > 0
-            else 1.0
-        )
+        rows, places = np.unique(self._scored, return_inverse=True)
+        lifts = np.bincount(places, np.concatenate(predictions) - np.concatenate(baseline))
+        y = self.train.y[rows]
+        return min(TAIL_CAUTION * chance_of_agreement((lifts / (y.std() or 1)).round(9), y), 1)
 
     @cached_property
     def _outcome_ranks(self) -> np.ndarray:

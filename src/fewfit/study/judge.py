@@ -59,7 +59,7 @@ def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
         ranks = scored.ranks(predictions, baseline)
         p_values[name] = min(
             scored.rank_p_value(ranks),
-            scored.tail_p_value(ranks),
+            scored.tail_p_value(predictions, baseline),
             scored.loss_p_value(estimates[loss], of_intercept[loss]),
         )
         joint_ranks, errors[name] = joint_ranks + ranks, estimates[loss].error
