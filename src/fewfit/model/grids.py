@@ -10,6 +10,8 @@ from fewfit.design.terms import Levels, Term
 from fewfit.errors import FewfitError
 from fewfit.model.fitted import Model
 
+FEW_WHOLE_NUMBERS = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -30,6 +32,12 @@ def _values(model: Model, name: str, points: int, central: bool) -> np.ndarray:
         return np.array(side.levels, object)
     low, high = np.exp([side.low, side.high]) if side.log else (side.low, side.high)
     edges = model.profile.variables[name].edges if model.profile else []
+    if (
+        edges
+        and high - low < FEW_WHOLE_NUMBERS
+        and not (np.array([low, high, *np.add(edges, 0.5)]) % 1).any()
+    ):
+        return np.arange(low, high + 1)
     if len(edges) < 4:
         return np.linspace(low, high, points)
     # A long tail would squeeze most rows into a corner.

@@ -48,10 +48,12 @@ def plot_model(model: Model) -> Sheet:
     if not model.variables:
         raise FewfitError("The model keeps no variable, so there is nothing to plot.")
     spreads = {
-        term.name: np.ptp(effect_grid(model, term, CELLS_DRAWN, central=True).effects)
+        term.name: np.ptp(effect_grid(model, term, CELLS_DRAWN).effects)
         for term in model.encoding.terms
     }
     terms = sorted(model.encoding.terms, key=lambda term: -spreads[term.name])[:TERMS_DRAWN]
+    # A variable that acts only through its pair has nothing but rounding error to draw.
+    terms = [term for term in terms if spreads[term.name] >= 1e-5 * max(spreads.values())]
     with sheet_of(len(terms)) as sheet:
         for term in terms:
             term_chart(model, term)
