@@ -51,6 +51,13 @@ class Refitter:
             )
         eta, signs, stalled = np.zeros(self.n), 2 * self.y - 1, 0
         wild = any(np.abs(self.columns[name]).max() > 9e6 for name in terms)
+        if (
+            wild
+        ):  # rounding swamps the approach to the limit, so take the plainest part of it at once
+            for above in (X.min(axis=0) < X).T:
+                if above.any() and np.ptp(self.y[above]) == 0:
+                    eta[above] = 800 * signs[above]
+            X = X * (eta == 0)[:, None]
         for count in range(500):  # Newton's method; under separation it only approaches the limit
             wrong, before = self.mass * special.expit(-signs * eta), self.deviance(eta)
             weighted = X * np.sqrt(wrong * special.expit(signs * eta))[:, None]

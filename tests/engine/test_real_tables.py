@@ -122,3 +122,9 @@ def test_the_twin_takes_the_moves_of_r(name, rows, seed):
         assert order(moves) == order(expected["moves"]), search
         terms = set(start) ^ {move[2:] for move in moves}
         assert twin.score(terms, "aic") == pytest.approx(expected["aic"], abs=1e-4)
+
+
+def test_classes_that_part_only_through_a_wild_cell_are_fitted():
+    frame, twin = case("lending_club", 150, 2)
+    found = select(frame, method="ga")
+    assert found.score == pytest.approx(twin.score(found.terms, "aic"), abs=1e-6)

@@ -42,14 +42,15 @@ def careful_fit(signed: np.ndarray, start: np.ndarray, weights: Weights = None) 
             if (deviance := _deviance(margins, mass)) < SEPARATED_DEVIANCE * mass.min(initial=1):
                 return Optimum(beta, 0.0, steps)
             wrong = _wrong(margins, mass)
-            # Huge coefficients that cancel leave the deviance itself uncertain.
-            if not ROUNDING * np.linalg.norm(np.abs(beta) @ magnitudes * wrong) < 1e-4:
+            # Huge coefficients that cancel leave the deviance itself uncertain. Such a point proves
+            # nothing, but the steps from it may still part the classes by margins beyond doubt.
+            if not (doubt := ROUNDING * np.linalg.norm(np.abs(beta) @ magnitudes * wrong)) < 0.01:
                 break
             step = _newton_step(signed, magnitudes, margins, wrong)
             moves = step @ signed
-            if _certifies(moves, wrong):
+            if doubt < 1e-4 and _certifies(moves, wrong):
                 return Optimum(beta, deviance, steps)
-            if wrong @ moves < 1e-10:
+            if doubt < 1e-4 and wrong @ moves < 1e-10:
                 # Leaving rows out can only lower the optimum, and these add nothing to the deviance.
                 rest = wrong * (wrong > 1e-10 / len(wrong) * mass)
                 if _certifies(_newton_step(signed, magnitudes, margins, rest) @ signed, rest):
