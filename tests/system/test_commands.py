@@ -188,6 +188,14 @@ def test_importing_and_help_stay_light():
     assert run(sys.executable, "-c", code).endswith("set()\n")
 
 
+def test_reading_the_settings_stays_light():
+    code = (
+        "import sys, fewfit.pipeline.app, fewfit.methods as m; [m.options_for(n, {}) for n in m.DEFAULT_RUN];"
+        "print({'scipy', 'numba', 'pandas'} & set(sys.modules))"
+    )
+    assert run(sys.executable, "-c", code) == "set()\n"
+
+
 def test_a_run_opens_no_connection(here):
     code = (
         "import sys, fewfit.cli\n"

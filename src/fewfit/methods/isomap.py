@@ -6,7 +6,6 @@ is then placed through its nearest sampled rows, as new rows are when scored.
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import eigh
 
 from fewfit.data.dataset import spread_rows
 from fewfit.design.matrix import Design
@@ -58,6 +57,8 @@ def _scaling_axes(paths: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
     squares = paths**2
     means = squares.mean(axis=0)
     kernel = (means[:, None] + means - squares - means.mean()) / 2
+    from scipy.linalg import eigh  # slow to import, and every stage reads this module's options
+
     values, vectors = eigh(
         kernel, subset_by_index=(len(paths) - count, len(paths) - 1), check_finite=False
     )
