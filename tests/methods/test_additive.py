@@ -1,5 +1,7 @@
 """The additive method as users see it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -158,7 +160,9 @@ def test_it_is_recommended_beside_the_best_plain_equation(tmp_path):
     assert "The best plain equation is forward" in study.summary["recommendation"]["text"]
     study.save(tmp_path)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.count("<figure") > len(study.table("additive/terms")) > 4
+    captions = re.findall(r"<figcaption>(.*?)\. ", page)
+    assert set(study.table("additive/importance")["variable"][:2]) <= set(captions)
+    assert any(" × " in each for each in captions)
 
 
 def test_enough_gaps_get_their_own_effect_in_a_classical_model():

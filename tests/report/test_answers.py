@@ -14,7 +14,7 @@ from support import synthetic
 
 import fewfit
 from fewfit.figures import about, percent, ratio_text
-from fewfit.report.charts import chart
+from fewfit.report.charts import chart, short
 from fewfit.report.pages import study_page
 
 DEFAULTS = raw("ISLR/Default")
@@ -155,6 +155,11 @@ def test_the_words_follow_the_part_that_carries_the_effect():
         text = words(study := fewfit.compare(frame, "y", run=[method], **settings))
         assert "depends on a and b together" in text and "is higher where c is missing" in text
     assert abs(study.table("full/changes").set_index("change")["effect"]["is q"]) < 0.2
+
+
+def test_long_labels_keep_their_ends():
+    assert short("sensor_reading_123", 16) == " sensor_rea…_123"
+    assert short("sensor_123", 16) == " sensor_123"
 
 
 def test_the_terminal_leads_with_the_result():

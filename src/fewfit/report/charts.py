@@ -128,7 +128,10 @@ def short(name: object, most: int = 20) -> str:
     ends = list(
         accumulate(1.7 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)
     )
-    return " " + (text if not ends or ends[-1] <= most else text[: bisect(ends, most - 1)] + "…")
+    if not ends or ends[-1] <= most:
+        return " " + text
+    # Long names often differ only in how they end.
+    return f" {text[: bisect(ends, most - 6)]}…{text[bisect(ends, ends[-1] - 5) + 1 :]}"
 
 
 def side_legend(axes: Axes) -> None:

@@ -59,7 +59,7 @@ def whether_it_matters(trials: Sequence[Trial], metric: str) -> str | None:
     if len(table) < 2:
         return f"may matter: {moves}, and {best} is best. Sweep seed too, to tell that from luck."
     spread = float(np.sqrt(table.var(axis=0, ddof=1).mean()))
-    beside = f"{moves}, and the seed by {rounded(spread, 2)} (standard deviation)"
+    beside = f"{moves}, while the seed moves it by {rounded(spread, 2)} (standard deviation)"
     if gap <= spread:
         return f"does not matter beyond the seed: {beside}."
     if not _changes_together(table):
