@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import fewfit
 
@@ -72,6 +73,19 @@ def filled(frame):
 def moves_of(selection):
     steps = selection.table("steps")[1:]
     return [f"{'+' if step.move == 'add' else '-'} {step.term}" for step in steps.itertuples()]
+
+
+def assert_takes_the_twins_moves(found, twin, search):
+    """Its moves and score equal the twin's, and no candidate's deviance is above the exact one."""
+    start, add, remove = twin_arguments(search, twin)
+    assert moves_of(found) == twin.step(start, add, remove, "aic"), search
+    assert found.score == pytest.approx(twin.score(found.terms, "aic"), abs=1e-6)
+    visited = [set(start)]
+    for term in found.table("steps")["term"][1:]:
+        visited.append(visited[-1] ^ {term})
+    for row in found.table("candidates").itertuples():
+        exact, _ = twin.fit(visited[row.step - 1] ^ {row.term})
+        assert row.deviance <= exact * (1 + 1e-9) + 1e-6
 
 
 SHAPES = [

@@ -8,7 +8,14 @@ from functools import cache, lru_cache
 import numpy as np
 import pytest
 from real_tables import CREDIT_CARD, SOURCES, load, roughened
-from support import SEARCHES, SEEDS, filled, moves_of, reference, twin_arguments
+from support import (
+    SEARCHES,
+    SEEDS,
+    assert_takes_the_twins_moves,
+    filled,
+    reference,
+    twin_arguments,
+)
 from twins import Refitter
 
 import fewfit
@@ -63,15 +70,7 @@ def select(frame, **options):
 def test_stepwise_takes_the_twins_moves(name, rows, seed):
     frame, twin = case(name, rows, seed)
     for search, options in SEARCHES.items():
-        found = select(frame, **options)
-        assert moves_of(found) == twin.step(*twin_arguments(search, twin), "aic"), search
-        assert found.score == pytest.approx(twin.score(found.terms, "aic"), abs=1e-6)
-        visited = [set(twin_arguments(search, twin)[0])]
-        for term in found.table("steps")["term"][1:]:
-            visited.append(visited[-1] ^ {term})
-        for row in found.table("candidates").itertuples():
-            exact, _ = twin.fit(visited[row.step - 1] ^ {row.term})
-            assert row.deviance <= exact * (1 + 1e-9) + 1e-6
+        assert_takes_the_twins_moves(select(frame, **options), twin, search)
 
 
 @samples

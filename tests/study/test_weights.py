@@ -7,7 +7,15 @@ import statsmodels.api as sm
 from real_tables import SOURCES, load, roughened
 from scipy import optimize, special
 from sklearn import metrics
-from support import ROOT, SEARCHES, SEEDS, SHAPES, moves_of, reference, synthetic, twin_arguments
+from support import (
+    ROOT,
+    SEARCHES,
+    SEEDS,
+    SHAPES,
+    assert_takes_the_twins_moves,
+    reference,
+    synthetic,
+)
 from twins import Refitter
 
 import fewfit
@@ -59,15 +67,7 @@ def check_searches(frame, logistic, most_terms=7):
     }
     for search, options in SEARCHES.items():
         found = fewfit.select(frame, "y", **options, **settings)
-        assert moves_of(found) == twin.step(*twin_arguments(search, twin), "aic"), search
-        assert found.score == pytest.approx(twin.score(found.terms, "aic"), abs=1e-6)
-        visited = [set(twin_arguments(search, twin)[0])]
-        for term in found.table("steps")["term"][1:]:
-            visited.append(visited[-1] ^ {term})
-        for row in found.table("candidates").itertuples():
-            assert (
-                row.deviance <= twin.fit(visited[row.step - 1] ^ {row.term})[0] * (1 + 1e-9) + 1e-6
-            )
+        assert_takes_the_twins_moves(found, twin, search)
     if len(twin.names) <= most_terms:
         best = min(twin.score(terms, "bic") for terms in twin.every_subset())
         assert fewfit.select(
