@@ -177,7 +177,9 @@ def test_a_terminal_shows_progress_by_fit(here):
     ) as process:
         assert process.wait(200) == 0
     shown = re.findall(r"(\w+):[^\r]* (\d)/8 ", os.read(terminal, 100_000).decode())
-    assert {("full", "1"), ("forward", "2"), *(("resamples", done) for done in "468")} <= set(shown)
+    assert {("full", "1"), ("forward", "2"), *(("resamples", done) for done in "345678")} <= set(
+        shown
+    )
 
 
 def test_importing_and_help_stay_light():

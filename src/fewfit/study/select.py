@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
@@ -28,7 +29,12 @@ def probe_rows(train: Dataset) -> np.ndarray:
 
 
 def fit_resample(
-    train: Dataset, methods: dict[str, MethodOptions], seed: int, index: int, rows: Resample
+    train: Dataset,
+    methods: dict[str, MethodOptions],
+    seed: int,
+    index: int,
+    rows: Resample,
+    on_fit: Callable[[], object] | None,
 ) -> dict[str, ResampleFit | str]:
     """Each method's fit on one resample, or why there is none. They share its design."""
     fitting, held_out = rows
@@ -41,6 +47,9 @@ def fit_resample(
                 found = run_method(name, methods[name], design(), seed, index + 1)
         except NotApplicableError as error:
             return f"In resample {index + 1}: {error}"
+        finally:
+            if on_fit:
+                on_fit()
         predictions, codes = (
             found.fitted.predict_rows(train, scored),
             [each.code for each in found.notices],
@@ -80,8 +89,10 @@ def fit_methods(
     with workers(config.compute, train) as mapper, bar:
         runs = _final_fits(train, config, names, bar)
         methods = {name: config.methods[name] for name, run in runs.items() if run.selection}
+        # A cluster's workers cannot reach the bar, so their fits count when they return.
+        on_fit = None if config.compute.scheduler else bar.update
         tasks = (
-            (train, methods, config.seed, index, rows)
+            (train, methods, config.seed, index, rows, on_fit)
             for index, rows in enumerate(resamples(train, config.resampling, config.seed))
         )
         bar.set_description("resamples")
@@ -91,7 +102,7 @@ def fit_methods(
             began = time.perf_counter()
             for fits in mapper(fit_resample, some, seconds):
                 found.append(fits)
-                bar.update(len(names))
+                bar.update(len(names) - (len(methods) if on_fit else 0))
             seconds = (time.perf_counter() - began) / 2 / len(methods)
     for name in methods:
         own = [fits[name] for fits in found]
