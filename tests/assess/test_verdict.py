@@ -298,3 +298,10 @@ def test_a_target_with_wild_values_is_not_taken_for_signal():
             "found_signal"
         ]
     assert found <= 1
+
+
+def test_rows_that_are_never_held_out_do_not_shift_the_outcomes():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=300), "y": rng.lognormal(size=300)})
+    train, rows = fewfit.select(frame, "y", "full").train, np.arange(1, 300, 2)
+    assert HeldOut(train, [rows], 1.0).tail_p_value([train.y[rows]], [np.zeros(150)]) < 1e-6

@@ -245,9 +245,9 @@ class HeldOut:
         """The same from the values themselves, since a large effect on a few rows hardly moves the ranks."""
         if self._clusters is not None or self.train.times is not None:
             return 1.0
-        rows, places = np.unique(self._scored, return_inverse=True)
-        lifts = np.bincount(places, np.concatenate(predictions) - np.concatenate(baseline))
-        y = self.train.y[rows]
+        lifts = self._by_unit(np.concatenate(predictions) - np.concatenate(baseline))
+        y = np.empty(len(lifts))
+        y[self._scored] = self._y
         return min(TAIL_CAUTION * chance_of_agreement((lifts / (y.std() or 1)).round(9), y), 1)
 
     @cached_property

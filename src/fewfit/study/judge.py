@@ -55,7 +55,7 @@ def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
         means, intervals = scored.summarise(
             own, estimates, method.train, int(method.fit["parameters"])
         )
-        # Ranks have more power on small tables, and the loss for an effect on few rows.
+        # Ranks have more power on small tables, and the tails and the loss for an effect on few rows.
         ranks = scored.ranks(predictions, baseline)
         p_values[name] = min(
             scored.rank_p_value(ranks),
