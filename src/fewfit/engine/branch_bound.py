@@ -151,7 +151,7 @@ class Tree:
         scorer = self._scorer
         while self._depth >= 0 and scorer.fitter.work < budget:
             status, self._depth, work = kernels.advance(
-                scorer.fitter.X, for_kernels(scorer.fitter.mass), not self._quadratic, self._root.columns,
+                scorer.fitter.table, for_kernels(scorer.fitter.mass), not self._quadratic, self._root.columns,
                 self._starts, self._stops, self._leaders.ceilings, self._counts, self._values,
                 self._orders, self._listed, self._betas, self._inverses, self._residuals, self._depth,
                 min(budget - scorer.fitter.work, WORK_PER_CALL),

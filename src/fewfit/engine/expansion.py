@@ -7,40 +7,68 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fewfit.engine import kernels
-from fewfit.engine.rank import row_blocks
-from fewfit.engine.weighting import for_kernels
+from fewfit.engine.weighting import Weights, for_kernels
 
 if TYPE_CHECKING:
     from fewfit.engine.fitting import Fit, Fitter
 
 # Past this variance inflation, rounding in the inverse Hessian could exceed the bounds' margins.
 MOST_INFLATION = 1e10
+# From this many coefficients, a Hessian costs more than the few fits that looser bounds let through.
+FEWEST_TO_BORROW = 40
+# The mean square of the weights' relative change. Bounds are looser by about this share.
+MOST_DRIFT = 0.02
+
+# A Hessian and its right-hand side, each column's place in them, and the weights that made them.
+WarmStart = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+COLD_START: WarmStart = np.empty((0, 0)), np.empty(0), np.empty(0, np.int64), np.empty(0)
 
 
 class Expansion:
     """The gradient and Hessian of half the deviance at a fit, computed as far as they are needed.
 
     Settled rows have no weight. Without them some columns are *idle*: others give them exactly.
+    While the weights of a `lender` are close to its own, it takes those and their products, and
+    `ratio` is theirs over its own.
     """
 
-    def __init__(self, fitter: "Fitter", fit: "Fit") -> None:
+    def __init__(self, fitter: "Fitter", fit: "Fit", lender: "Expansion | None" = None) -> None:
         # The fitter holds this object. A cycle would keep a finished search's table in memory.
         self.fit, self._fitter, self._X = fit, weakref.proxy(fitter), fitter.X
-        self._used = fitter.rows_used(fit.separators)
+        self._table, self._used = fitter.table, fitter.rows_used(fit.separators)
         self.residual, self.weight = np.empty((2, len(fitter.y)))
         kernels.working_values(
-            fitter.X, fitter.y, self._used, for_kernels(fitter.mass), fitter.family.has_classes,
+            fitter.table, fitter.y, self._used, for_kernels(fitter.mass), fitter.family.has_classes,
             fit.columns, fit.beta, self.residual, self.weight,
         )  # fmt: skip
         self.coefficients, self.holds = np.zeros(len(fitter.X)), np.zeros(len(fitter.X), bool)
         self.coefficients[fit.columns], self.holds[fit.columns] = fit.beta, True
         self._covered: np.ndarray | None = None
         self._covered_hessian = np.empty((0, 0))
+        self.ratio: Weights = None
+        if lender and fit.size >= FEWEST_TO_BORROW and lender.fit.separators == fit.separators:
+            self._borrow(lender)
+
+    def _borrow(self, lender: "Expansion") -> None:
+        own, new = self.fit.columns, ~lender.holds[self.fit.columns]
+        has_cross = "cross" in vars(lender)
+        if not (has_cross or ("hessian" in vars(lender) and not new.any())):
+            return
+        floored = np.maximum(self.weight, 1e-200)
+        if not ((lender.weight - floored) ** 2 / floored).sum() < MOST_DRIFT * floored.sum():
+            return
+        self.weight, self.ratio = lender.weight, lender.weight / floored
+        places = lender.fit.columns.searchsorted(own) * ~new
+        if has_cross:
+            cross = vars(self)["cross"] = lender.cross[places]
+            cross[new] = self._products(own[new])
+        else:
+            vars(self)["hessian"] = lender.hessian.take(places, axis=0).take(places, axis=1)
 
     def gram(self, columns: np.ndarray) -> np.ndarray:
         """X'WX on any columns."""
         out = np.empty((len(columns), len(columns)))
-        kernels.weighted_gram(self._X, columns, self.weight, out)
+        kernels.weighted_gram(self._table, columns, self.weight, out)
         self._fitter.work += 0.3 * len(self.weight) * out.size
         return out
 
@@ -51,23 +79,26 @@ class Expansion:
 
     @cached_property
     def gradient(self) -> np.ndarray:
-        return self._X @ self.residual
+        return kernels.column_dots(self._table, np.arange(len(self._X)), self.residual)
+
+    def _products(self, columns: np.ndarray) -> np.ndarray:
+        """X'WX between some columns, in ascending order, and all columns."""
+        others, out = np.ones(len(self._X), bool), np.empty((len(columns), len(self._X)))
+        if len(columns):
+            others[columns] = False
+            order = others.argsort(kind="stable")
+            kernels.weighted_gram(self._table, order, self.weight, out)
+            self._fitter.work += 0.6 * len(self.weight) * out.size
+            out = out.take(order.argsort(), axis=1)
+        return out
 
     @cached_property
     def cross(self) -> np.ndarray:
-        """X'WX between the fit's columns and all columns."""
-        total = np.zeros((self.fit.size, len(self._X)))
-        for start in range(0, len(self.weight), 4096):
-            block = self._X[:, start : start + 4096]
-            weighted = block[self.fit.columns]
-            weighted *= self.weight[start : start + 4096]
-            total += weighted @ block.T
-        self._fitter.work += 0.6 * len(self.weight) * total.size
-        return total
+        return self._products(self.fit.columns)
 
     @cached_property
     def hessian(self) -> np.ndarray:
-        if "cross" in self.__dict__:
+        if "cross" in vars(self):
             return self.cross.take(self.fit.columns, axis=1)
         return self.gram(self.fit.columns)
 
@@ -140,18 +171,12 @@ class Expansion:
 
     def reach(self) -> float:
         """The largest x'Vx over the rows that are not certain."""
-        largest = 0.0
-        for rows in row_blocks(len(self.weight)):
-            block = self._X[self.fit.columns, rows]
-            variances = np.einsum("ij,ij->j", self.inverse @ block, block)
-            largest = variances.max(initial=largest, where=self.residual[rows] != 0)
+        variances = kernels.row_variances(self._table, self.fit.columns, self.inverse)
         self._fitter.work += len(self.weight) * self.inverse.size
-        return largest
+        return float(variances.max(initial=0, where=self.residual != 0))
 
-    def warm_start(
-        self, columns: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray] | None:
-        """Each lane's Newton system, or None if it would cost more than starting cold."""
+    def warm_start(self, columns: np.ndarray, sizes: np.ndarray) -> WarmStart:
+        """A Newton system that covers every lane, unless it would cost more than starting cold."""
         own = self.fit.columns
         if self._covered is None or (self._covered[columns] < 0).any():
             outside = np.zeros(len(self._X), bool)
@@ -159,11 +184,10 @@ class Expansion:
             outside[own] = False
             extra = outside.nonzero()[0]
             if len(extra) ** 2 > 2 * (sizes @ sizes):
-                return None
+                return COLD_START
             self._cover(extra)
         assert self._covered is not None
-        at = self._covered[columns]
-        return self._covered_hessian[at[:, :, None], at[:, None, :]], self._target[at]
+        return self._covered_hessian, self._target, self._covered, self.weight
 
     def _cover(self, extra: np.ndarray) -> None:
         """Assemble the Newton system on the fit's columns and `extra`."""
@@ -171,7 +195,7 @@ class Expansion:
         columns = np.concatenate([own, extra])
         if not len(extra):
             hessian = self.hessian
-        elif "cross" in self.__dict__:
+        elif "cross" in vars(self):
             hessian = np.empty((len(columns), len(columns)))
             hessian[:size] = self.cross.take(columns, axis=1)
             hessian[size:, :size] = hessian[:size, size:].T

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewfit.engine import kernels
 from fewfit.engine.families import LOGISTIC
 from fewfit.engine.fitting import Fit
+from fewfit.engine.packing import Packed, unpacked
 from fewfit.engine.problem import Problem
-from fewfit.engine.rank import triangle_of
+from fewfit.engine.rank import row_blocks, triangle
 from fewfit.engine.weighting import Weights, weighted, weights_at
 from fewfit.errors import ConvergenceError
 
@@ -22,19 +24,23 @@ TOLERANCE = 1e-13
 ACCEPTABLE = 1e-8
 # The most that a step may move the log-odds of a row that carries weight.
 LONGEST_MOVE = 5.0
+# Past this variance inflation, leverages from the inverse would lose too many digits.
+MOST_INFLATION = 1e5
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    X: np.ndarray
+    table: Packed
+    columns: np.ndarray
     y: np.ndarray
     offset: np.ndarray
     mass: Weights
 
     def only(self, kept: np.ndarray) -> "_Rows":
-        return _Rows(self.X[:, kept], self.y[kept], self.offset[kept], weights_at(self.mass, kept))
+        table, mass = self.table.on_rows(kept), weights_at(self.mass, kept)
+        return _Rows(table, self.columns, self.y[kept], self.offset[kept], mass)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +59,12 @@ def firth(problem: Problem, fit: Fit, offset: np.ndarray | None = None) -> np.nd
     also starts without the rows that hold wild cells, and from further along any separator with a
     long tail. The highest maximum wins.
     """
-    X, y, wild = problem.X[fit.columns], problem.y, problem.wild
-    rows = _Rows(X, y, np.zeros(len(y)) if offset is None else offset, problem.mass)
-    null = np.zeros(len(X))
+    y, wild = problem.y, problem.wild
+    rows = _Rows(problem.table, fit.columns, y, np.zeros(len(y)) if offset is None else offset, problem.mass)
+    null = np.zeros(fit.size)
     null[0] = LOGISTIC.link((weighted(y, problem.mass).sum() + 0.5) / (problem.total + 1))
     starts = [null]
-    if wild is not None and (tame := _climb(rows.only(~wild), null)):
+    if wild is not None and (tame := _climb(rows.only((~wild).nonzero()[0]), null)):
         starts.append(tame.beta)
     peaks = [peak for start in starts if (peak := _climb(rows, start))]
     if not peaks:
@@ -83,7 +89,7 @@ def _climb(rows: _Rows, start: np.ndarray) -> _Point | None:
     if (point := _evaluate(rows, start)) is None:
         return None
     history: Pairs = []
-    step = _step(rows.X, point, history)
+    step = _step(rows, point, history)
     for _ in range(MOST_EVALUATIONS):
         if step @ point.score < TOLERANCE:
             if not history:
@@ -98,35 +104,45 @@ def _climb(rows: _Rows, start: np.ndarray) -> _Point | None:
             # Far from the optimum the weights change too fast for old steps to be informative.
             history = [*history[-9:], (step, fall)] if 0 < step @ fall < 1 else []
             point = trial
-        step = _step(rows.X, point, history)
+        step = _step(rows, point, history)
     return point if point.score @ point.inverse @ point.score < ACCEPTABLE else None
 
 
 def _evaluate(rows: _Rows, beta: np.ndarray) -> _Point | None:
     """None where the information is singular."""
-    X, y, mass, eta = rows.X, rows.y, rows.mass, beta @ rows.X + rows.offset
+    table, columns, y, mass = rows.table, rows.columns, rows.y, rows.mass
+    eta = kernels.linear_predictor(table, columns, beta) + rows.offset
     weights = LOGISTIC.weights(eta)
-    scaled = X * np.sqrt(weighted(weights, mass))
-    factor = triangle_of(scaled)
+    heavy, information = weighted(weights, mass), np.empty((len(beta), len(beta)))
+    kernels.weighted_gram(table, columns, heavy, information)
+    factor = triangle(
+        information,
+        lambda: (table.X[columns, part] * np.sqrt(heavy[part]) for part in row_blocks(len(y))),
+    )
     pivots = np.abs(factor.diagonal())
     if not (pivots > 1e-13 * np.linalg.norm(factor, axis=1)).all():
         return None
-    root = np.linalg.inv(factor.T)
-    whitened = root.T @ scaled
-    leverage = np.einsum("ij,ij->j", whitened, whitened)
-    whitened *= np.sqrt(1 + (leverage if mass is None else leverage / mass))
+    inverse, root = information.copy(), None
+    if kernels.invert(inverse, len(beta)) > MOST_INFLATION or not inverse.diagonal().all():
+        root, inverse = np.linalg.inv(factor.T), np.eye(len(beta))
+        table, columns = unpacked(root.T @ table.X[columns]), np.arange(len(beta))
+    spreads = weights * kernels.row_variances(table, columns, inverse)
+    kernels.weighted_gram(table, columns, heavy * (1 + spreads), inverse)
+    kernels.invert(inverse, len(beta))
+    pulls = weighted(LOGISTIC.residuals(y, eta) + spreads * (0.5 - LOGISTIC.mean(eta)), mass)
     return _Point(
         beta,
         np.log(pivots).sum() - LOGISTIC.deviance(y, eta, mass) / 2,
-        X @ (weighted(LOGISTIC.residuals(y, eta), mass) + leverage * (0.5 - LOGISTIC.mean(eta))),
-        root @ np.linalg.solve(whitened @ whitened.T, root.T),
+        kernels.column_dots(rows.table, rows.columns, pulls),
+        inverse if root is None else root @ inverse @ root.T,
         weights,
     )
 
 
-def _step(X: np.ndarray, point: _Point, history: Pairs) -> np.ndarray:
+def _step(rows: _Rows, point: _Point, history: Pairs) -> np.ndarray:
     step = _corrected(point.score, point.inverse, history)
-    longest = np.abs(step @ X)[point.weight > 1e-4].max(initial=0)
+    moves = kernels.linear_predictor(rows.table, rows.columns, step)
+    longest = np.abs(moves)[point.weight > 1e-4].max(initial=0)
     return step * LONGEST_MOVE / max(longest, LONGEST_MOVE)
 
 

@@ -11,14 +11,15 @@ import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.careful import careful_fit
-from fewfit.engine.expansion import Expansion
+from fewfit.engine.expansion import COLD_START, Expansion
+from fewfit.engine.packing import Packed, unpacked
 from fewfit.engine.problem import Problem
 from fewfit.engine.separation import Separator, Separators
 from fewfit.engine.weighting import for_kernels, mean_of, weights_at
 
 # Lanes fitted together each hold Hessians and residuals; these cap their total numbers of entries.
-MOST_HESSIAN_ENTRIES = 2_000_000
-MOST_RESIDUALS = 4_000_000
+MOST_HESSIAN_ENTRIES = 400_000
+MOST_RESIDUALS = 1_000_000
 
 # A subset's terms, and its independent columns.
 Lane = tuple[np.ndarray, np.ndarray]
@@ -50,6 +51,7 @@ class Fitter:
         self.offset = self.family.offset(problem.y)
         y, gram = problem.y - self.offset, None if problem.wide else problem.gram
         self.X, self.y, self.mass = self.family.fewest_rows(problem.X, y, problem.mass, gram)
+        self.table = problem.table if self.X is problem.X else unpacked(self.X)
         mean = mean_of(y, problem.mass)
         variance = mean_of(y**2, problem.mass) - mean**2
         self.null_intercept = float(self.family.link(mean))
@@ -72,10 +74,12 @@ class Fitter:
     def rows_used(self, separators: list[Separator]) -> np.ndarray:
         return self._separators.unsettled(separators) if separators else self._every_row
 
-    def expansion(self, fit: Fit) -> Expansion:
-        if self._expansion is None or self._expansion.fit is not fit:
-            self._expansion = Expansion(self, fit)
-        return self._expansion
+    def expansion(self, fit: Fit, borrowing: bool = False) -> Expansion:
+        """With `borrowing`, it may rest on the weights of the one before."""
+        last = self._expansion
+        if last is None or last.fit is not fit or (last.ratio is not None and not borrowing):
+            last = self._expansion = Expansion(self, fit, last if borrowing else None)
+        return last
 
     def limit(self, fit: Fit, largest: float = 1e7) -> np.ndarray:
         """Coefficients on every column. Those of a separated fit are taken close to their limit."""
@@ -83,12 +87,10 @@ class Fitter:
         beta[fit.columns] = fit.beta
         return self._separators.limit(fit.separators, beta, largest)
 
-    def predictor(self, fit: Fit, X: np.ndarray) -> np.ndarray:
+    def predictor(self, fit: Fit, table: Packed) -> np.ndarray:
         if fit.separators:
-            return self.limit(fit) @ X
-        eta = np.empty(X.shape[1])
-        kernels.linear_predictor(X, fit.columns, fit.beta, eta)
-        return eta + self.offset
+            return self.limit(fit) @ table.X
+        return kernels.linear_predictor(table, fit.columns, fit.beta) + self.offset
 
     def least_squares(self, columns: np.ndarray) -> np.ndarray:
         """By an orthogonal factorisation, which avoids normal equations."""
@@ -106,7 +108,8 @@ class Fitter:
         if new:
             pending = [(terms.copy(), self.problem.independent(terms)) for terms in new.values()]
             widest = max(len(own) for _, own in pending)
-            batch = max(1, min(MOST_HESSIAN_ENTRIES // widest**2, MOST_RESIDUALS // len(self.y)))
+            room = min(MOST_HESSIAN_ENTRIES // widest**2, MOST_RESIDUALS // len(self.y))
+            batch = max(1, room // 3 * 3 or room)  # whole teams
             for start in range(0, len(pending), batch):
                 self._fit_lanes(pending[start : start + batch], near)
         return [self._fits[key] for key in keys]
@@ -123,11 +126,10 @@ class Fitter:
         used = (
             np.array([self.rows_used(own) for own in held]) if any(held) else self._every_row[None]
         )
-        start = None
+        start = COLD_START
         if near is not None:
-            expansion = self.expansion(near)
-            if system := expansion.warm_start(columns, sizes):
-                start = (*system, expansion.weight)
+            expansion = self.expansion(near, borrowing=True)
+            start = expansion.warm_start(columns, sizes)
             # A superset of a fit can fall back on that fit, rather than on nothing.
             holds_near = (expansion.holds[columns] & (columns > 0)).sum(axis=1) == near.size - 1
             inside = holds_near & (not self.separated(near))
@@ -135,13 +137,10 @@ class Fitter:
                 expansion.coefficients[columns[inside]],
                 near.deviance,
             )
-        hessians, targets, weights = start or (
-            np.empty((*columns.shape, columns.shape[1])), betas, np.empty(0)
-        )  # fmt: skip
         converged = np.zeros(len(lanes), bool)
         self.work += 2e5 * len(lanes) + kernels.maximise_likelihood(
-            self.X, self.y, used, for_kernels(self.mass), self.family.has_classes, columns, sizes,
-            hessians, targets, weights, betas, deviances, converged,
+            self.table, self.y, used, for_kernels(self.mass), self.family.has_classes, columns, sizes,
+            *start, betas, deviances, converged,
         )  # fmt: skip
         for index, (terms, own) in enumerate(lanes):
             beta, deviance, separators = betas[index, : len(own)], deviances[index], held[index]

@@ -4,6 +4,7 @@ import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.families import Family
+from fewfit.engine.packing import Packed
 from fewfit.engine.rank import row_blocks
 from fewfit.engine.weighting import Weights, for_kernels, weighted
 from fewfit.errors import ConvergenceError
@@ -16,14 +17,14 @@ class Lanes:
     """Several sets of rows, fitted together. `used` marks each lane's rows."""
 
     def __init__(
-        self, X: np.ndarray, y: np.ndarray, used: np.ndarray, mass: Weights, family: Family,
+        self, table: Packed, y: np.ndarray, used: np.ndarray, mass: Weights, family: Family,
         starts: np.ndarray, l1: np.ndarray, l2: np.ndarray, tolerances: np.ndarray, wide: bool,
         careful: bool,
     ) -> None:  # fmt: skip
-        self._X, self._y, self._used, self._family, self._starts = X, y, used, family, starts
+        self._table, self._y, self._used, self._family, self._starts = table, y, used, family, starts
         self._mass, self._l1, self._l2 = mass, l1, l2
         self._tolerances, self._careful = tolerances, careful
-        count, width = len(l1), len(X)
+        count, width = len(l1), len(table.X)
         self._hessians = np.empty((count, 0, 0) if wide else (count, width, width))
         self._stale = np.ones(count, bool)
         self._points, self.slopes = np.zeros((2, count, width))
@@ -33,7 +34,7 @@ class Lanes:
         """Move `betas` from a guess to the optimum, or raise."""
         most_passes = most_passes or (CAREFUL_PASSES if self._careful else QUICK_PASSES)
         if kernels.solve_lanes(
-            self._X, self._y, self._used, for_kernels(self._mass), self._family.has_classes, self._starts,
+            self._table, self._y, self._used, for_kernels(self._mass), self._family.has_classes, self._starts,
             strength * self._l1, strength * self._l2, self._tolerances, self._careful,
             most_passes, self._hessians, self._stale, self._points, self.slopes, betas, self.deviances,
         ):  # fmt: skip
@@ -45,7 +46,7 @@ class Lanes:
 
         A group's gradient may miss by a small share of its penalty, or of the terms that sum to it.
         """
-        X, y, used, starts = self._X, self._y, self._used, self._starts
+        X, y, used, starts = self._table.X, self._y, self._used, self._starts
         firsts, widths = starts[:-1], np.diff(starts)
 
         def norms(values: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ class NewtonSteps:
         self._firsts = problem.starts[terms]
         self._singles = (self._widths == 1).nonzero()[0]
         self._groups = (self._widths > 1).nonzero()[0].tolist()
-        self._expansion = fitter.expansion(fit)
+        self._expansion = fitter.expansion(fit, borrowing=True)
         if not removal and not fitter.separated(fit):
             _ = self._expansion.cross  # it holds the Hessian, which then needs no pass of its own
         self.usable = np.full(len(terms), self._expansion.sound)
@@ -90,9 +90,10 @@ class NewtonSteps:
         changes = np.empty(len(chosen))
         residual, deltas = self._expansion.errors, self._deltas[chosen]
         kernels.dual_sums(
-            fitter.X,
+            fitter.table,
             residual,
             for_kernels(fitter.mass),
+            for_kernels(self._expansion.ratio),
             columns,
             sizes,
             deltas,

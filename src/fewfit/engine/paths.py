@@ -22,6 +22,7 @@ from fewfit.engine import kernels
 from fewfit.engine.fitting import Fitter
 from fewfit.engine.folds import Folds
 from fewfit.engine.lanes import Lanes
+from fewfit.engine.packing import DENSE, FIRST, HIGH, LOW, Packed, unpacked
 from fewfit.engine.problem import Problem
 from fewfit.engine.threads import available_threads
 from fewfit.engine.weighting import rooted, weighted, weights_at
@@ -54,7 +55,7 @@ class PathSolver:
     def __init__(self, problem: Problem, alpha: float, folds: Folds | None) -> None:
         self._problem, self._alpha = problem, alpha
         self._starts = np.append(0, problem.starts)
-        self._X, self._rotations = _orthonormalise_groups(problem)
+        self._table, self._rotations = _orthonormalise_groups(problem)
         self._offset = problem.family.offset(problem.y)
         self._y, self._mass = problem.y - self._offset, problem.mass
         self._folds = folds or Folds(np.zeros(problem.rows, np.int64), chained=True)
@@ -70,6 +71,10 @@ class PathSolver:
         if self._wide:
             self._pad_rows()
 
+    @property
+    def _X(self) -> np.ndarray:
+        return self._table.X
+
     def _compress_folds(self) -> None:
         """Linear fits need only each fold's triangle, not its rows."""
         rows = [(self._ids == fold).nonzero()[0] for fold in range(self._ids.max() + 1)]
@@ -79,7 +84,7 @@ class PathSolver:
             )
             for own in rows
         ]
-        self._X = np.hstack([X for X, _, _ in parts])
+        self._table = unpacked(np.hstack([X for X, _, _ in parts]))
         self._y, self._mass = np.concatenate([y for _, y, _ in parts]), None
         self._ids = np.repeat(np.arange(len(parts)), [len(y) for _, y, _ in parts])
 
@@ -89,7 +94,8 @@ class PathSolver:
         padded = kernels.aligned(len(self._X), -(-rows // 32) * 32)
         padded[:, :rows], padded[:, rows:] = self._X, 0
         extra = (0, padded.shape[1] - rows)
-        self._X, self._y = padded, np.pad(self._y, extra)
+        self._table = self._table._replace(X=padded, codes=np.pad(self._table.codes, ((0, 0), extra)))
+        self._y = np.pad(self._y, extra)
         self._used = np.pad(self._used, ((0, 0), extra))
         self._mass = None if self._mass is None else np.pad(self._mass, extra)
 
@@ -161,7 +167,7 @@ class PathSolver:
 
     def _lanes(self, team: np.ndarray, careful: bool, tolerances: np.ndarray) -> Lanes:
         return Lanes(
-            self._X, self._y, self._used[team], self._mass, self._problem.family, self._starts,
+            self._table, self._y, self._used[team], self._mass, self._problem.family, self._starts,
             self._l1[team] * self._alpha, self._l2[team] * (1 - self._alpha),
             tolerances * self._null[team], self._wide, careful,
         )  # fmt: skip
@@ -253,18 +259,42 @@ def _extrapolate(steps: list[np.ndarray], evenly_spaced: bool) -> np.ndarray:
     return guess
 
 
-def _orthonormalise_groups(problem: Problem) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
-    """Give each categorical term uncorrelated columns of variance 1; return the rotations too."""
-    groups = (problem.widths > 1).nonzero()[0]
-    X = problem.X.copy() if len(groups) else problem.X
-    rotations = []
+def _orthonormalise_groups(problem: Problem) -> tuple[Packed, list[tuple[slice, np.ndarray]]]:
+    """Give each term of several columns uncorrelated ones of variance 1; return the rotations too.
+
+    Each stays near its own column, so that Hessians stay near diagonal.
+    """
+    table, rotations = problem.table, []
+    if len(groups := (problem.widths > 1).nonzero()[0]):
+        table = table._replace(X=table.X.copy(), parts=table.parts.copy())
     for term in groups:
         own = slice(problem.starts[term], problem.starts[term + 1])
-        means = weighted(X[own], problem.mass).sum(axis=1, keepdims=True) / problem.total
-        centred = rooted(X[own] - means, problem.mass)
-        spread, axes = np.linalg.eigh(centred @ centred.T / problem.total)
-        # The symmetric root keeps each column near its own level, so Hessians stay near diagonal.
-        rotation = axes / np.sqrt(spread) @ axes.T
-        X[own] = rotation @ X[own]
-        rotations.append((own, rotation))
-    return X, rotations
+        rotate = _rotate_dense if table.sources[own.start] == DENSE else _rotate_coded
+        rotations.append((own, rotate(problem, table, own)))
+    return table, rotations
+
+
+def _rotate_dense(problem: Problem, table: Packed, own: slice) -> np.ndarray:
+    """By the symmetric root of the covariance."""
+    X = table.X[own]
+    means = weighted(X, problem.mass).sum(axis=1, keepdims=True) / problem.total
+    centred = rooted(X - means, problem.mass)
+    spread, axes = np.linalg.eigh(centred @ centred.T / problem.total)
+    rotation = axes / np.sqrt(spread) @ axes.T
+    X[:] = rotation @ X
+    return np.asarray(rotation)
+
+
+def _rotate_coded(problem: Problem, table: Packed, own: slice) -> np.ndarray:
+    """By the reflection that turns the first level's unit vector into the constant one.
+
+    A column then differs only at its own level and at the first, so codes can still give it.
+    """
+    codes, parts = table.codes[table.sources[own.start]], table.parts[:, own]
+    roots = np.sqrt(np.bincount(codes, problem.mass) / problem.total)
+    shared = roots[1:] / (roots[0] * (1 + roots[0]))
+    rotation = (np.diag(1 / roots[1:]) + shared[:, None]) / parts[HIGH]
+    parts[LOW], parts[HIGH], parts[FIRST] = rotation @ parts[LOW] + shared, 1 / roots[1:], -shared
+    by_level = np.column_stack([parts[FIRST], np.diag(parts[HIGH])]) + parts[LOW, :, None]
+    table.X[own] = by_level.take(codes, axis=1)
+    return np.asarray(rotation)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fewfit.engine.families import Family
+from fewfit.engine.packing import Packed, packed
 from fewfit.engine.rank import (
     Repeats,
     exact_repeats,
@@ -82,6 +83,10 @@ class Problem:
         return np.repeat(np.arange(-1, self.term_count), np.append(1, self.widths))
 
     @cached_property
+    def table(self) -> Packed:
+        return packed(self.X, self.starts)
+
+    @cached_property
     def gram(self) -> np.ndarray:
         return self.X @ self.X.T
 
@@ -149,13 +154,10 @@ class Problem:
 
     def on_rows(self, rows: np.ndarray) -> "Problem":
         wild = None if self.wild is None else self.wild[rows]
-        return replace(
-            self,
-            X=self.X.take(rows, axis=1),
-            y=self.y[rows],
-            wild=wild,
-            mass=weights_at(self.mass, rows),
-        )
+        table, mass = self.table.on_rows(rows), weights_at(self.mass, rows)
+        part = replace(self, X=table.X, y=self.y[rows], wild=wild, mass=mass)
+        vars(part)["table"] = table
+        return part
 
     def on_terms(self, terms: np.ndarray) -> "Problem":
         starts = np.cumsum(np.append(1, self.widths[terms]))

@@ -113,7 +113,8 @@ class Scorer:
         sizes = fit.size + np.where(leaving, -widths, widths)
         deviances = self._inherited_floors(fit)[terms]
         deviances[:split] = np.maximum(deviances[:split], fit.deviance)
-        parts = [(0, split, True), (split, len(terms), False)]
+        # Additions go first, since their products hold the Hessian that removals need.
+        parts = [(split, len(terms), False), (0, split, True)]
         steps = [
             (a, b, NewtonSteps(self.fitter, fit, terms[a:b], out)) for a, b, out in parts if b > a
         ]

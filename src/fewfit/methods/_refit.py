@@ -30,8 +30,7 @@ class Refit:
 
 def _deviance(problem: Problem, fit: Fit, beta: np.ndarray) -> float:
     """The deviance of some coefficients on the fit's columns, from the rows themselves."""
-    eta = np.empty(problem.rows)
-    kernels.linear_predictor(problem.X, fit.columns, beta, eta)
+    eta = kernels.linear_predictor(problem.table, fit.columns, beta)
     return problem.family.deviance(problem.y, eta, problem.mass)
 
 

@@ -17,6 +17,7 @@ from fewfit.engine.branch_bound import (
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
 from fewfit.engine.scorer import Scorer
+from fewfit.methods import stepwise
 from fewfit.methods._options import CriterionOptions, LimitOptions
 from fewfit.methods._refit import names_of, selection_of
 from fewfit.model.selection import Selection
@@ -71,7 +72,10 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     bound = _search(scorer, leaders, known, options.budget)
     if bound < math.inf:
         # Without a proof, make sure at least that no stepwise search would do better.
-        for start in (leaders.top[0], scorer.smallest_fit(), scorer.full_fit()):
+        alike = options.model_dump(include={"criterion", "penalty", "max_variables"})
+        _, from_full = stepwise.walk_of(design, stepwise.Options(kind="stepwise", **alike))
+        ends = leaders.top[0], scorer.smallest_fit(), scorer.fitter.fit(from_full.fits[-1].terms)
+        for start in ends:
             known.append(walk_by_criterion(scorer, start, add=True, remove=True).fits[-1])
             leaders.offer(known[-1])
         search_near_the_best(scorer, leaders, scorer.fitter.work + options.budget * BILLION / 10)

@@ -98,7 +98,7 @@ class Judge:
             for fitter, rest in self._folds:
                 fits = fitter.fit_many(subsets, fitter.fit(subsets[0]))
                 total += [
-                    rest.family.held_out_deviance(rest.y, fitter.predictor(fit, rest.X), rest.mass)
+                    rest.family.held_out_deviance(rest.y, fitter.predictor(fit, rest.table), rest.mass)
                     for fit in fits
                 ]
             return total / sum(rest.total for _, rest in self._folds)
@@ -113,7 +113,7 @@ class Judge:
         return self.sign * scorer.criterion.shown(scores)
 
     def _training_metric(self, fit: Fit, problem: Problem) -> float:
-        eta = self.scorer.fitter.predictor(fit, problem.X)
+        eta = self.scorer.fitter.predictor(fit, problem.table)
         self.scorer.fitter.work += problem.rows * (fit.size if self._fitness == "f1" else 500)
         if self._fitness == "auc":
             return Ranking.of(problem.y, eta, self._weights).auc()

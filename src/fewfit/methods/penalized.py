@@ -56,7 +56,7 @@ def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray
         # Neighbours on the path share one starting Hessian.
         for some in np.array_split(order, 1 + len(order) // 6):
             for index, near in zip(some, fitter.fit_many(list(subsets[some]), near), strict=True):  # noqa: B020
-                eta = fitter.predictor(near, held_out.X)
+                eta = fitter.predictor(near, held_out.table)
                 losses[index] = problem.family.held_out_deviance(held_out.y, eta, held_out.mass)
         deviances[lane] = losses[position]
     return deviances

@@ -51,7 +51,15 @@ def search(scorer: Scorer, options: Options) -> Walk:
     return walk_by_p_value(scorer, start, enter, leave, fit_all)
 
 
+def walk_of(design: Design, options: Options) -> tuple[Scorer, Walk]:
+    """`exhaustive` may want the same walk."""
+    if (key := ("walk", options.model_dump_json())) not in design.shared:
+        scorer = options.scorer(design.problem).limit_to(options.max_variables)
+        design.shared[key] = scorer, search(scorer, options)
+    scorer, walk = design.shared[key]
+    return scorer, walk
+
+
 def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
-    scorer = options.scorer(design.problem).limit_to(options.max_variables)
-    walk = search(scorer, options)
+    scorer, walk = walk_of(design, options)
     return selection_of(design, scorer, walk.fits[-1], **evidence(scorer, walk, design.terms))

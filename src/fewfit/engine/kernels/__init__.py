@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from fewfit.engine.kernels.geodesics import embed_rows as embed_rows
     from fewfit.engine.kernels.newton import maximise_likelihood as maximise_likelihood
     from fewfit.engine.kernels.proximal import solve_lanes as solve_lanes
-    from fewfit.engine.kernels.rows import linear_predictor as linear_predictor
-    from fewfit.engine.kernels.rows import weighted_gram as weighted_gram
-    from fewfit.engine.kernels.rows import weighted_squares as weighted_squares
-    from fewfit.engine.kernels.rows import working_values as working_values
+    from fewfit.engine.kernels.passes import linear_predictor as linear_predictor
+    from fewfit.engine.kernels.products import weighted_gram as weighted_gram
+    from fewfit.engine.kernels.products import weighted_squares as weighted_squares
+    from fewfit.engine.kernels.passes import working_values as working_values
+    from fewfit.engine.kernels.products import row_variances as row_variances
+    from fewfit.engine.kernels.passes import column_dots as column_dots
     from fewfit.engine.kernels.segments import best_segments as best_segments
     from fewfit.engine.kernels.tree import advance as advance
     from fewfit.engine.kernels.tree import eliminate as eliminate
@@ -31,18 +33,20 @@ _MODULE_OF = {
     "best_corner": "corners",
     "best_segments": "segments",
     "close_paths": "geodesics",
+    "column_dots": "passes",
     "dual_sums": "duality",
     "eliminate": "tree",
     "embed_rows": "geodesics",
     "find_thresholds": "certificates",
     "invert": "algebra",
     "invert_checked": "certificates",
-    "linear_predictor": "rows",
+    "linear_predictor": "passes",
     "maximise_likelihood": "newton",
+    "row_variances": "products",
     "solve_lanes": "proximal",
-    "weighted_gram": "rows",
-    "weighted_squares": "rows",
-    "working_values": "rows",
+    "weighted_gram": "products",
+    "weighted_squares": "products",
+    "working_values": "passes",
 }
 
 

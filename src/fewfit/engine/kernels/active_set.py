@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from fewfit.engine.kernels.algebra import add_scaled, assign, dot, invert
-from fewfit.engine.kernels.compiler import helper, plain_int
-from fewfit.engine.kernels.rows import weighted_gram
+from fewfit.engine.kernels.compiler import allocating, helper, plain_int
+from fewfit.engine.kernels.products import weighted_gram
 from fewfit.engine.kernels.shrinkage import penalty
+from fewfit.engine.packing import Packed
 
 # Past this many active columns, the step would cost more than any number of sweeps.
 MOST_ACTIVE = 1000
@@ -25,8 +26,9 @@ def shift_state(
         add_scaled(state, -move, column)
 
 
-@helper
+@allocating
 def newton_step(
+    table: Packed,
     matrix: np.ndarray,
     wide: bool,
     weight: np.ndarray,
@@ -56,7 +58,7 @@ def newton_step(
     slope, pull, step = np.empty(size), np.empty(size), np.empty(size)
     change, trial = np.empty(size), np.empty(len(beta))
     if wide:
-        weighted_gram(matrix, active[:size], weight, hessian)
+        weighted_gram(table, active[:size], weight, hessian)
     for a in range(size):
         j, group = active[a], owners[a]
         slope[a] = dot(matrix[j], state) if wide else state[j]

@@ -3,9 +3,11 @@
 import numpy as np
 
 from fewfit.engine.kernels.algebra import assign, dot, invert
-from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.compiler import allocating, kernel
 from fewfit.engine.kernels.duality import SLACK
-from fewfit.engine.kernels.rows import BLOCK, block_buffer, block_of_ones, combine
+from fewfit.engine.kernels.passes import linear_predictor
+from fewfit.engine.kernels.rows import BLOCK, block_of_ones
+from fewfit.engine.packing import Packed
 
 
 @kernel
@@ -43,9 +45,9 @@ def invert_checked(
     return inflation
 
 
-@helper
+@allocating
 def duality_gap(
-    X: np.ndarray,
+    table: Packed,
     columns: np.ndarray,
     delta: np.ndarray,
     weight: np.ndarray,
@@ -58,10 +60,9 @@ def duality_gap(
     score equations. If that moves each residual by a small share of itself, it is a feasible dual
     point, and the gap is about sum(move^2 / (mu (1 - mu))). It also rules out separation.
     """
-    buffer, ones, gap, misses = block_buffer(), block_of_ones(), 0.0, 0
+    moves, ones, gap, misses = linear_predictor(table, columns, delta), block_of_ones(), 0.0, 0
     for start in range(0, len(residual), BLOCK):
-        d = buffer[: min(BLOCK, len(residual) - start)]
-        combine(X, columns, delta, start, d)
+        d = moves[start : start + BLOCK]
         own_weight, own_residual = weight[start:], residual[start:]
         own_mass = mass[start:] if len(mass) else ones
         for i in range(len(d)):

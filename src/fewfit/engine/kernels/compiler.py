@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
 _FOLDER = Path(__file__).parent
 _SOURCES = [
     *sorted(_FOLDER.glob("*.py")),
-    *(_FOLDER.parent / name for name in ("logistic.py", "tree_state.py")),
+    *(_FOLDER.parent / name for name in ("logistic.py", "packing.py", "tree_state.py")),
 ]
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES))
 _CONFIG: Any = numba.config
@@ -55,12 +55,21 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     users_choice, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _CACHE
     try:
-        return cast(Function, numba.njit(cache=bool(_CACHE), **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=bool(_CACHE), _nrt=True, **_OPTIONS)(function))
     finally:
         _CONFIG.CACHE_DIR = users_choice
 
 
-def helper(function: Function) -> Function:
+def allocating(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": True}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def helper(function: Function) -> Function:
+    """The same for one that makes no array, and so need not count references to each slice.
+
+    Counting them took a quarter of a penalised path's time.
+    """
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(**options)(function))

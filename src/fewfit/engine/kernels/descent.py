@@ -11,15 +11,52 @@ import numpy as np
 
 from fewfit.engine.kernels.active_set import newton_step, shift_state
 from fewfit.engine.kernels.algebra import assign, dot, invert
-from fewfit.engine.kernels.compiler import helper
+from fewfit.engine.kernels.compiler import allocating, helper
 from fewfit.engine.kernels.shrinkage import penalty, shrink_group
+from fewfit.engine.packing import Packed
 
 HISTORY = 4
 MOST_SWEEPS = 500
 
 
 @helper
+def sweep_groups(
+    matrix: np.ndarray, wide: bool, weight: np.ndarray, state: np.ndarray, beta: np.ndarray,
+    groups: np.ndarray, starts: np.ndarray, l1: np.ndarray, l2: np.ndarray, mass: float,
+    means: np.ndarray, curvature: np.ndarray, pull: np.ndarray, past: np.ndarray, moves: np.ndarray,
+) -> float:  # fmt: skip
+    """Move each group once, and return the progress. `past` and `moves` get the values and changes."""
+    position, progress = 1, 0.0
+    total = dot(matrix[0], state) if wide else state[0]
+    for group in groups[1:]:
+        first, stop = starts[group], starts[group + 1]
+        for j in range(first, stop):
+            slope = dot(matrix[j], state) if wide else state[j]
+            pull[j] = slope - means[j] * total + curvature[j] * beta[j]
+        if stop - first == 1 or l1[group] == 0.0:
+            for j in range(first, stop):
+                excess = max(abs(pull[j]) - l1[group], 0.0)
+                pull[j] = math.copysign(excess, pull[j]) / (curvature[j] + l2[group])
+        else:
+            shrink_group(pull[first:stop], curvature[first:stop], l1[group], l2[group])
+        for j in range(first, stop):
+            move = pull[j] - beta[j]
+            beta[j] = past[position] = pull[j]
+            moves[position] = move
+            position += 1
+            if move != 0.0:
+                progress += (curvature[j] + l2[group]) * move * move
+                total -= move * means[j] * mass
+                shift_state(matrix[j], wide, weight, move, state)
+    beta[0] += total / mass
+    past[0], moves[0] = beta[0], total / mass
+    shift_state(matrix[0], wide, weight, total / mass, state)
+    return progress
+
+
+@allocating
 def descend(
+    table: Packed,
     matrix: np.ndarray,
     wide: bool,
     weight: np.ndarray,
@@ -61,34 +98,14 @@ def descend(
 
     first_progress, patience = 0.0, HISTORY * (1 if careful else 4 + count // 8)
     for sweep in range(MOST_SWEEPS):
-        slot, position, progress = sweep % HISTORY, 1, 0.0
+        slot, progress = sweep % HISTORY, 0.0
         leap = sweep % patience == 0 and (careful or sweep > 0)
         if leap:
-            progress = newton_step(matrix, wide, weight, state, beta, groups, starts, l1, l2)
-        total = dot(matrix[0], state) if wide else state[0]
-        for group in groups[1:]:
-            first, stop = starts[group], starts[group + 1]
-            for j in range(first, stop):
-                slope = dot(matrix[j], state) if wide else state[j]
-                pull[j] = slope - means[j] * total + curvature[j] * beta[j]
-            if stop - first == 1 or l1[group] == 0.0:
-                for j in range(first, stop):
-                    excess = max(abs(pull[j]) - l1[group], 0.0)
-                    pull[j] = math.copysign(excess, pull[j]) / (curvature[j] + l2[group])
-            else:
-                shrink_group(pull[first:stop], curvature[first:stop], l1[group], l2[group])
-            for j in range(first, stop):
-                move = pull[j] - beta[j]
-                beta[j] = past[slot, position] = pull[j]
-                moves[slot, position] = move
-                position += 1
-                if move != 0.0:
-                    progress += (curvature[j] + l2[group]) * move * move
-                    total -= move * means[j] * mass
-                    shift_state(matrix[j], wide, weight, move, state)
-        beta[0] += total / mass
-        past[slot, 0], moves[slot, 0] = beta[0], total / mass
-        shift_state(matrix[0], wide, weight, total / mass, state)
+            progress = newton_step(table, matrix, wide, weight, state, beta, groups, starts, l1, l2)
+        progress += sweep_groups(
+            matrix, wide, weight, state, beta, groups, starts, l1, l2, mass, means, curvature, pull,
+            past[slot], moves[slot],
+        )  # fmt: skip
         if sweep == 0:
             first_progress = progress
         enough = max(tolerance, (1e-2 if wide else 1e-5) * first_progress)

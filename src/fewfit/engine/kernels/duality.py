@@ -15,6 +15,9 @@ The inequality log(1 + t) <= t (6 + t) / (6 + 4t), true for all t > -1, removes 
 All this is symmetric in the classes, so the code takes mu as the probability of the wrong class,
 which keeps its digits. Settled rows have mu = 0 and stay there. A row's mass multiplies its part of
 every sum, and the residuals come without it.
+
+A step may rest on an earlier fit's weights r w, which spares a Hessian. Then a = mu + w r d, so r d
+stands for d, except that the first W of a removal's bound is sum(w r d^2).
 """
 
 import math
@@ -22,19 +25,25 @@ import math
 import numpy as np
 
 from fewfit.engine.kernels.compiler import helper, kernel
-from fewfit.engine.kernels.rows import BLOCK, block_of_ones, combine
+from fewfit.engine.kernels.rows import (
+    BLOCK, TEAM, block_of_ones, combine, level_buffer, pool, team_buffer,
+)
+from fewfit.engine.packing import Packed
 
 # A converged fit's residuals are within this share of exact ones, so a keeps that far from 0 and 1.
 SLACK = 0.01
 
 
 @helper
-def add_sums(d: np.ndarray, residual: np.ndarray, mass: np.ndarray, sums: np.ndarray) -> None:
-    """Accumulate the bound on 2 KL, W, W on rows out of range, and the longest step over range."""
-    divergence = wald = outside = 0.0
+def add_sums(
+    d: np.ndarray, residual: np.ndarray, mass: np.ndarray, ratio: np.ndarray, sums: np.ndarray
+) -> None:
+    """Accumulate the bound on 2 KL, W, W on rows out of range, the longest step over range, and the first W."""
+    divergence = wald = outside = pull = 0.0
     edge = SLACK - 1.0
     for i in range(len(d)):
-        d[i] = -d[i] if residual[i] > 0.0 else d[i] if residual[i] < 0.0 else 0.0
+        plain = -d[i] if residual[i] > 0.0 else d[i] if residual[i] < 0.0 else 0.0
+        d[i] = plain * ratio[i]
         mu = abs(residual[i])
         rest = 1.0 - mu
         square = mass[i] * mu * rest * d[i] * d[i]
@@ -45,9 +54,11 @@ def add_sums(d: np.ndarray, residual: np.ndarray, mass: np.ndarray, sums: np.nda
         top = rest * (3.0 + up) * second + mu * (3.0 + down) * first
         divergence += square * top / (first * second)
         wald += square
+        pull += mass[i] * mu * rest * d[i] * plain
     sums[0] += divergence
     sums[1] += wald
     sums[2] += outside
+    sums[4] += pull
     if outside > 0.0:
         # Positive doubles sort like their bits, and a maximum of integers vectorises.
         bits = np.int64(0)
@@ -57,35 +68,52 @@ def add_sums(d: np.ndarray, residual: np.ndarray, mass: np.ndarray, sums: np.nda
         sums[3] = max(sums[3], np.int64(bits).view(np.float64) / -edge)
 
 
+@helper
+def sum_rows(
+    table: Packed, residual: np.ndarray, mass: np.ndarray, ratio: np.ndarray,
+    shared: np.ndarray, counts: np.ndarray,
+    deltas: np.ndarray, sums: np.ndarray, moves: np.ndarray, ones: np.ndarray, spare: np.ndarray,
+) -> None:  # fmt: skip
+    for start in range(0, len(residual), BLOCK):
+        block, own_mass = residual[start : start + BLOCK], mass[start:] if len(mass) else ones
+        own_ratio = ratio[start:] if len(ratio) else ones
+        for team in range(len(counts)):
+            own = deltas[TEAM * team : TEAM * team + TEAM]
+            combine(table, shared[team, : counts[team]], own, start, len(block), moves, spare)
+            for slot in range(len(own)):
+                add_sums(moves[slot, : len(block)], block, own_mass, own_ratio, sums[TEAM * team + slot])
+
+
 @kernel
 def dual_sums(
-    X: np.ndarray,
+    table: Packed,
     residual: np.ndarray,
     mass: np.ndarray,
+    ratio: np.ndarray,
     columns: np.ndarray,
     sizes: np.ndarray,
     deltas: np.ndarray,
     removal: bool,
     changes: np.ndarray,
 ) -> None:
-    """For each lane's Newton step, write a lower bound on the change in deviance."""
-    sums = np.empty((len(sizes), 4))
+    """For each lane's Newton step, write a lower bound on the change in deviance.
+
+    `mass` and `ratio`, the r above, may be empty.
+    """
+    sums, lanes = np.zeros((len(sizes), 5)), np.empty(len(sizes), np.int64)
     for lane in range(len(sizes)):
-        sums[lane, 0], sums[lane, 1], sums[lane, 2], sums[lane, 3] = 0.0, 0.0, 0.0, 1.0
-    buffer, ones = np.empty(BLOCK), block_of_ones()
-    for start in range(0, len(residual), BLOCK):
-        d = buffer[: min(BLOCK, len(residual) - start)]
-        own_mass = mass[start:] if len(mass) else ones
-        for lane in range(len(sizes)):
-            if removal or sums[lane, 2] == 0.0:
-                combine(X, columns[lane, : sizes[lane]], deltas[lane], start, d)
-                add_sums(d, residual[start : start + BLOCK], own_mass, sums[lane])
+        sums[lane, 3], lanes[lane] = 1.0, lane
+    shared, counts, steps, _ = pool(len(table.X), columns, sizes, deltas, lanes)
+    sum_rows(
+        table, residual, mass, ratio, shared, counts, steps, sums, team_buffer(), block_of_ones(),
+        level_buffer(table),
+    )  # fmt: skip
     for lane in range(len(sizes)):
         divergence, wald, outside = sums[lane, 0], sums[lane, 1], sums[lane, 2]
         if removal:
             # k is convex with k(0) = 1, so k(s t) <= s k(t) + 1 - s; out of range, k(s t) <= 2.
             s = 1.0 / sums[lane, 3]
-            change = 2 * s * wald - s * s * (s * divergence + (1 - s) * (wald + outside))
+            change = 2 * s * sums[lane, 4] - s * s * (s * divergence + (1 - s) * (wald + outside))
         else:
             change = -np.inf if outside > 0.0 else -divergence
         changes[lane] = with_margin(change) if abs(change) < np.inf else -np.inf

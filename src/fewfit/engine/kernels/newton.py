@@ -7,19 +7,14 @@ nothing, so a lane has converged only once a duality gap certifies it.
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, aligned, assign, dot
+from fewfit.engine.kernels.algebra import add_products, add_scaled, aligned, assign, dot, multiply
 from fewfit.engine.kernels.certificates import duality_gap, invert_checked
-from fewfit.engine.kernels.compiler import helper, kernel
-from fewfit.engine.kernels.rows import (
-    BLOCK,
-    add_dots,
-    block_buffer,
-    combine,
-    link,
-    weighted_gram,
-    working_values,
-)
+from fewfit.engine.kernels.compiler import helper, kernel, plain_int
+from fewfit.engine.kernels.passes import gradient_pass, working_values
+from fewfit.engine.kernels.products import weighted_gram
+from fewfit.engine.kernels.rows import BLOCK, level_buffer, pool, team_buffer
 from fewfit.engine.logistic import SEPARATED_DEVIANCE
+from fewfit.engine.packing import Packed
 
 # A certificate is sought when Newton's method expects to lower the deviance by less than this.
 TOLERANCE = 1e-9
@@ -31,32 +26,36 @@ MOST_REFUSALS = 2
 
 
 @helper
-def update_inverse(inverse: np.ndarray, step: np.ndarray, fall: np.ndarray) -> None:
+def update_inverse(
+    inverse: np.ndarray, step: np.ndarray, fall: np.ndarray, expected: np.ndarray
+) -> None:
     """BFGS update of an inverse Hessian, after `step` lowered the gradient by `fall`."""
-    size = len(step)
     curvature = dot(step, fall)
     if curvature <= 0.0:
         return
-    expected = np.empty(size)
+    multiply(inverse, fall, expected)
+    scale = (1.0 + dot(fall, expected) / curvature) / curvature
+    add_products(inverse, step, scale, -1.0 / curvature, expected, 0.0)
+
+
+@helper
+def copy_block(target: np.ndarray, source: np.ndarray, size: int) -> None:
     for j in range(size):
-        expected[j] = dot(inverse[j, :size], fall) / curvature
-    scale = (1.0 + dot(fall, expected)) / curvature
-    for j in range(size):
-        add_scaled(inverse[j, :size], scale * step[j] - expected[j], step)
-        add_scaled(inverse[j, :size], -step[j], expected)
+        assign(target[j, :size], source[j])
 
 
 @kernel
 def maximise_likelihood(
-    X: np.ndarray,
+    table: Packed,
     y: np.ndarray,
     used: np.ndarray,
     mass: np.ndarray,
     logistic: bool,
     columns: np.ndarray,
     sizes: np.ndarray,
-    hessians: np.ndarray,
-    targets: np.ndarray,
+    warm_hessian: np.ndarray,
+    warm_target: np.ndarray,
+    warm_places: np.ndarray,
     warm_weight: np.ndarray,
     betas: np.ndarray,
     deviances: np.ndarray,
@@ -65,94 +64,86 @@ def maximise_likelihood(
     """Fit each lane's `columns[lane, :sizes[lane]]`; return the multiply-adds spent.
 
     `used` marks each lane's rows, or has one row for all lanes. `betas` and `deviances` come in as
-    a safe point, and leave as the optimum where `converged` is set. If the `hessians` are given,
-    with the weights that made them, a lane first tries the solution of `hessian @ beta = target`.
+    a safe point, and leave as the optimum where `converged` is set. If a nearby model's weights are
+    given, a lane first tries the solution of `hessian @ beta = target` at its columns' places.
     """
     lanes, width = columns.shape
-    rows, warm = len(y), len(warm_weight) > 0
-    trials, steps = np.empty((lanes, width)), np.empty((lanes, width))
-    gradients, falls = np.empty((lanes, width)), np.empty((lanes, width))
+    rows, warm, X = len(y), len(warm_weight) > 0, table.X
+    trials, steps, falls = np.empty((lanes, width)), np.empty((lanes, width)), np.empty((lanes, width))
     values, gains, inflations = np.empty(lanes), np.empty(lanes), np.empty(lanes)
     passes, refresh = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
     refreshes, refusals = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
-    # `hessians` turn into exact inverses, for certificates. BFGS updates these copies.
-    inverses, delta = np.empty((lanes, width, width)), np.empty(width)
+    # Exact inverse Hessians serve certificates. BFGS updates their copies.
+    exacts, inverses = np.empty((lanes, width, width)), np.empty((lanes, width, width))
+    live, slopes, delta = np.empty(lanes, np.int64), np.empty(width), np.empty(width)
     padded = -(-rows // 8) * 8
-    residuals, weights = aligned(lanes, padded), aligned(lanes, padded)
-    buffer, spare = block_buffer(), block_buffer()
+    residuals, weights, unused = aligned(lanes, padded), aligned(lanes, padded), aligned(lanes, plain_int(BLOCK))
+    etas, spare = team_buffer(), level_buffer(table)
     work, lightest = 0.0, 1.0
     for i in range(len(mass)):
         lightest = min(lightest, mass[i])
     for lane in range(lanes):
-        size = sizes[lane]
+        size, live[lane] = sizes[lane], lane
         passes[lane], refresh[lane], gains[lane] = 0, not warm, np.inf
         refreshes[lane] = refusals[lane] = 0
         assign(trials[lane], betas[lane])
         if warm:
-            mask = used[lane % len(used)]
-            inflations[lane] = invert_checked(X, columns[lane, :size], mask, hessians[lane])
-            work += size**3
             for j in range(size):
-                assign(inverses[lane, j, :size], hessians[lane, j])
-                trials[lane, j] = dot(hessians[lane, j, :size], targets[lane])
+                at = np.uint64(warm_places[columns[lane, j]])
+                slopes[j] = warm_target[at]
+                for k in range(size):
+                    exacts[lane, j, k] = warm_hessian[at, np.uint64(warm_places[columns[lane, k]])]
+            mask = used[lane % len(used)]
+            inflations[lane] = invert_checked(X, columns[lane, :size], mask, exacts[lane])
+            work += size**3
+            copy_block(inverses[lane], exacts[lane], size)
+            multiply(exacts[lane], slopes[:size], trials[lane])
 
-    live = lanes
-    while live:
-        for lane in range(lanes):
-            values[lane] = 0.0
-            for j in range(width):
-                gradients[lane, j] = 0.0
-        for start in range(0, rows, BLOCK):
-            stop = min(start + BLOCK, rows)
-            eta = buffer[: stop - start]
-            for lane in range(lanes):
-                if passes[lane] >= 0:
-                    own, block = columns[lane, : sizes[lane]], residuals[lane, start:stop]
-                    mask = used[lane % len(used), start:stop]
-                    combine(X, own, trials[lane], start, eta)
-                    values[lane] += link(
-                        eta, y[start:stop], mask, mass[start:stop], logistic, block, spare
-                    )
-                    add_dots(X, own, start, block, gradients[lane])
-
-        for lane in range(lanes):
-            if passes[lane] < 0:
-                continue
+    count = lanes
+    while count:
+        shared, counts, points, places = pool(len(X), columns, sizes, trials, live[:count])
+        gradients = np.empty(points.shape)
+        gradient_pass(
+            table, y, used, mass, logistic, live[:count], shared, counts, points, shared, counts,
+            residuals, unused, values, gradients, etas, spare,
+        )  # fmt: skip
+        evaluated, count = count, 0
+        for slot in range(evaluated):
+            lane, value = live[slot], values[slot]
             size, mask = sizes[lane], used[lane % len(used)]
-            own, inverse, exact = columns[lane, :size], inverses[lane], hessians[lane]
+            own, inverse, exact = columns[lane, :size], inverses[lane], exacts[lane]
             beta, trial, step = betas[lane, :size], trials[lane, :size], steps[lane, :size]
-            gradient, fall = gradients[lane, :size], falls[lane, :size]
-            residual, weight = residuals[lane, :rows], weights[lane, :rows]
+            gradient, fall = slopes[:size], falls[lane, :size]
+            residual, weight = residuals[slot, :rows], weights[lane, :rows]
+            for j in range(size):
+                gradient[j] = gradients[slot, places[slot, j]]
             passes[lane] += 1
             work += rows * (2.0 * size + 20)
             done = passes[lane] >= MOST_PASSES
             at_safe_point = gains[lane] == np.inf and refresh[lane] == 1
-            if not (at_safe_point or values[lane] <= deviances[lane] * (1 + 1e-13) + 1e-12):
+            if not (at_safe_point or value <= deviances[lane] * (1 + 1e-13) + 1e-12):
                 shrink = 0.0 if gains[lane] == np.inf else 0.25
                 for j in range(size):
                     step[j] = shrink * (trial[j] - beta[j])
                     trial[j] = beta[j] + step[j]
                 refresh[lane] = 1
-            elif logistic and values[lane] < SEPARATED_DEVIANCE * lightest:
+            elif logistic and value < SEPARATED_DEVIANCE * lightest:
                 assign(beta, trial)
                 deviances[lane], converged[lane] = 0.0, True
             else:
                 assign(beta, trial)
-                deviances[lane] = values[lane]
+                deviances[lane] = value
                 if refresh[lane]:
-                    working_values(X, y, mask, mass, logistic, own, beta, residual, weight)
-                    weighted_gram(X, own, weight, exact)
+                    working_values(table, y, mask, mass, logistic, own, beta, residual, weight)
+                    weighted_gram(table, own, weight, exact)
                     inflations[lane] = invert_checked(X, own, mask, exact)
-                    for j in range(size):
-                        assign(inverse[j, :size], exact[j])
+                    copy_block(inverse, exact, size)
                     refreshes[lane] += 1
                     work += rows * (0.3 * size * size + size + 20) + size**3
                 elif gains[lane] < np.inf:
                     add_scaled(fall, -1.0, gradient)
-                    update_inverse(inverse, step, fall)
-                for j in range(size):
-                    step[j] = dot(inverse[j, :size], gradient)
-                    delta[j] = dot(exact[j, :size], gradient)
+                    update_inverse(inverse, step, fall, delta)
+                multiply(inverse, gradient, step)
                 gain, sound = dot(step, gradient), inflations[lane] < MOST_INFLATION
                 # Under separation each step gains 1/e of the last, forever. Take many at once.
                 crawling = refresh[lane] and gain < 0.1 and 0.33 < gain / gains[lane] < 0.41
@@ -163,12 +154,13 @@ def maximise_likelihood(
                 stalled = abs(gain) < TOLERANCE
                 if not logistic:
                     # Refinement on a sound inverse stalls only at the limit of rounding.
-                    stalled = gain <= 1e-13 * values[lane] or gain > 0.5 * gains[lane]
+                    stalled = gain <= 1e-13 * value or gain > 0.5 * gains[lane]
                     converged[lane], done = stalled and sound, done or stalled
                 elif stalled:
                     if sound:
+                        multiply(exact, gradient, delta)
                         behind = weight if refreshes[lane] else warm_weight
-                        gap = duality_gap(X, own, delta, behind, residual, mass)
+                        gap = duality_gap(table, own, delta, behind, residual, mass)
                         converged[lane] = gap < MOST_GAP
                         work += rows * (size + 10.0)
                     refusals[lane] += refresh[lane] * (1 if sound else MOST_REFUSALS)
@@ -176,7 +168,7 @@ def maximise_likelihood(
                 # The more a Hessian costs beside a pass, the slower the progress worth bearing.
                 slow = gain < 0 or gain > min(0.002 * size, 0.3) * gains[lane]
                 refresh[lane], gains[lane] = crawling or stalled or slow, abs(gain)
-            if done or converged[lane]:
-                passes[lane] = -1
-                live -= 1
+            if not (done or converged[lane]):
+                live[count] = lane
+                count += 1
     return work

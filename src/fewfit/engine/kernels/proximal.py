@@ -7,39 +7,30 @@ BFGS updates, and recomputed only when progress slows. A careful solve recompute
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, aligned, assign, dot
+from fewfit.engine.kernels.algebra import add_products, aligned, assign, dot, multiply
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.descent import descend
-from fewfit.engine.kernels.rows import (
-    BLOCK,
-    add_tiles,
-    block_buffer,
-    combine,
-    link,
-    weighted_gram,
-    working_values,
-)
+from fewfit.engine.kernels.passes import gradient_pass, working_values
+from fewfit.engine.kernels.products import weighted_gram
+from fewfit.engine.kernels.rows import BLOCK, level_buffer, pool, team_buffer
 from fewfit.engine.kernels.shrinkage import penalty
-
-COLUMNS_IN_CACHE = 64
+from fewfit.engine.packing import Packed
 
 
 @helper
-def update_hessian(hessian: np.ndarray, step: np.ndarray, fall: np.ndarray) -> None:
+def update_hessian(
+    hessian: np.ndarray, step: np.ndarray, fall: np.ndarray, expected: np.ndarray
+) -> None:
     """BFGS update of a Hessian, after `step` lowered the gradient by `fall`."""
-    expected = np.empty(len(step))
-    for j in range(len(step)):
-        expected[j] = dot(hessian[j], step)
+    multiply(hessian, step, expected)
     observed, assumed = dot(step, fall), dot(step, expected)
     if observed > 1e-14 and assumed > 1e-14:
-        for j in range(len(step)):
-            add_scaled(hessian[j], fall[j] / observed, fall)
-            add_scaled(hessian[j], -expected[j] / assumed, expected)
+        add_products(hessian, fall, 1.0 / observed, 0.0, expected, -1.0 / assumed)
 
 
 @kernel
 def solve_lanes(
-    X: np.ndarray,
+    table: Packed,
     y: np.ndarray,
     used: np.ndarray,
     mass: np.ndarray,
@@ -64,9 +55,11 @@ def solve_lanes(
     """
     lanes, width = betas.shape
     rows, wide = len(y), hessians.shape[1] == 0
-    every_column, every_group = np.empty(width, np.int64), np.empty(len(starts) - 1, np.int64)
+    every_column, every_group = np.empty((1, width), np.int64), np.empty(len(starts) - 1, np.int64)
     for j in range(width):
-        every_column[j] = j
+        every_column[0, j] = j
+    widths = np.empty(1, np.int64)
+    widths[0] = width
     for group in range(len(every_group)):
         every_group[group] = group
     live, working = np.empty(lanes, np.int64), np.empty(len(every_group), np.int64)
@@ -75,44 +68,25 @@ def solve_lanes(
         live[lane], objectives[lane], gains[lane] = lane, np.inf, np.inf
     active, sizes = np.empty((lanes, width), np.int64), np.empty(lanes, np.int64)
     packed, gradients = np.empty((lanes, width)), np.empty((lanes, width))
-    buffer, residual, weight = block_buffer(), np.empty(rows), np.empty(rows)
+    etas, spare, residual, weight = team_buffer(), level_buffer(table), np.empty(rows), np.empty(rows)
+    # Wide tables keep every row's residual and weight for the descent; others, one block.
     span = rows if wide else BLOCK
     residuals, weights = aligned(lanes, span), aligned(lanes, span)
-    step, state = np.empty(width), np.empty(width)
+    step, state, expected = np.empty(width), np.empty(width), np.empty(width)
 
     count = lanes
     for _ in range(most_passes):
-        for slot in range(count):
-            values[slot], sizes[slot] = 0.0, 0
+        for lane in live[:count]:
+            sizes[lane] = 0
             for j in range(width):
-                gradients[slot, j] = 0.0
-                if betas[live[slot], j] != 0.0:
-                    active[slot, sizes[slot]], packed[slot, sizes[slot]] = j, betas[live[slot], j]
-                    sizes[slot] += 1
-        for start in range(0, rows, BLOCK):
-            stop = min(start + BLOCK, rows)
-            eta = buffer[: stop - start]
-            # Wide tables keep every row's residual and weight for the descent; others, one block.
-            kept = slice(start, stop) if wide else slice(0, stop - start)
-            for slot in range(count):
-                combine(X, active[slot, : sizes[slot]], packed[slot], start, eta)
-                mask = used[live[slot], start:stop]
-                values[slot] += link(
-                    eta,
-                    y[start:stop],
-                    mask,
-                    mass[start:stop],
-                    logistic,
-                    residuals[slot, kept],
-                    weights[slot, kept],
-                )
-            for first in range(0, width, COLUMNS_IN_CACHE):
-                some = every_column[first : first + COLUMNS_IN_CACHE]
-                for slot in range(0, count, 3):
-                    team = slice(slot, min(slot + 3, count))
-                    add_tiles(
-                        X, some, start, stop, residuals[team], kept.start, gradients[team], first
-                    )
+                if betas[lane, j] != 0.0:
+                    active[lane, sizes[lane]], packed[lane, sizes[lane]] = j, betas[lane, j]
+                    sizes[lane] += 1
+        shared, counts, pooled, _ = pool(width, active, sizes, packed, live[:count])
+        gradient_pass(
+            table, y, used, mass, logistic, live[:count], shared, counts, pooled, every_column,
+            widths, residuals, weights, values, gradients, etas, spare,
+        )  # fmt: skip
 
         unsettled = 0
         for slot in range(count):
@@ -127,15 +101,15 @@ def solve_lanes(
                 stale[lane] = True
                 continue
             if (stale[lane] or (careful and logistic)) and not wide:
-                own = active[slot, : sizes[slot]]
+                own = active[lane, : sizes[lane]]
                 working_values(
-                    X, y, used[lane], mass, logistic, own, packed[slot], residual, weight
+                    table, y, used[lane], mass, logistic, own, packed[lane], residual, weight
                 )
-                weighted_gram(X, every_column, weight, hessians[lane])
+                weighted_gram(table, every_column[0], weight, hessians[lane])
             elif logistic and not wide:
                 for j in range(width):
                     step[j], state[j] = beta[j] - point[j], slopes[lane, j] - gradient[j]
-                update_hessian(hessians[lane], step, state)
+                update_hessian(hessians[lane], step, state, expected)
             assign(point, beta)
             assign(slopes[lane], gradient)
             assign(state, gradient)
@@ -151,10 +125,10 @@ def solve_lanes(
                     working[chosen] = group
                     chosen += 1
             groups = working[:chosen]
-            matrix, start_state = (X, residuals[slot]) if wide else (hessians[lane], state)
+            matrix, start_state = (table.X, residuals[slot]) if wide else (hessians[lane], state)
             inner = tolerances[lane] * (0.1 if wide or careful else 1e-3)
             solved = descend(
-                matrix, wide, weights[slot], start_state, beta, groups, starts,
+                table, matrix, wide, weights[slot], start_state, beta, groups, starts,
                 l1[lane], l2[lane], inner, careful,
             )  # fmt: skip
 

@@ -12,6 +12,7 @@ import numpy as np
 from fewfit.engine.kernels.algebra import assign
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.duality import dual_sums, rise_from_wald
+from fewfit.engine.packing import Packed
 from fewfit.engine.tree_state import (
     ANCHOR,
     BASE,
@@ -112,7 +113,7 @@ def eliminate(
 
 @kernel
 def advance(
-    X: np.ndarray,
+    table: Packed,
     mass: np.ndarray,
     logistic: bool,
     columns: np.ndarray,
@@ -211,8 +212,8 @@ def advance(
             for j in range(width):
                 delta[0, j] = beta[j] - betas[anchor, j]
                 leap = max(leap, abs(delta[0, j]))
-            dual_sums(X, residuals[anchor], mass, lane, lane_size, delta, logistic, change)
-            work += X.shape[1] * (width + 20.0)
+            dual_sums(table, residuals[anchor], mass, mass[:0], lane, lane_size, delta, logistic, change)
+            work += table.X.shape[1] * (width + 20.0)
             lower = max(lower, base + change[0])
             if lower > roof:
                 continue
