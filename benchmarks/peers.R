@@ -1,9 +1,9 @@
-# Times one R peer: Rscript peers.R PEER TASK TABLE.csv THREADS OUT.json
+# Times one R peer: Rscript peers.R PEER TASK FOLDER
 arguments <- commandArgs(trailingOnly = TRUE)
-peer <- arguments[1]; task <- arguments[2]; threads <- as.integer(arguments[4])
+peer <- arguments[1]; task <- arguments[2]; folder <- arguments[3]
 package <- sub(" .*", "", sub("^step$", "stats", peer))
 if (!suppressMessages(require(package, character.only = TRUE, quietly = TRUE))) quit(status = 3)
-data <- read.csv(arguments[3], stringsAsFactors = TRUE)
+data <- read.csv(file.path(folder, "table.csv"), stringsAsFactors = TRUE)
 x <- model.matrix(y ~ ., data)[, -1]
 y <- data$y
 logistic <- all(y %in% 0:1)
@@ -13,16 +13,15 @@ variables <- setdiff(names(data), "y")
 by_step <- function() {
   formula <- if (task == "forward") y ~ 1 else y ~ .
   start <- if (logistic) glm(formula, binomial, data) else lm(formula, data)
-  direction <- if (task == "stepwise") "both" else task
-  fit <- step(start, list(lower = ~1, upper = reformulate(variables)), direction = direction, trace = 0)
+  fit <- step(start, list(lower = ~1, upper = reformulate(variables)), direction = task, trace = 0)
   list(terms = I(attr(terms(fit), "term.labels")))
 }
 
 by_branchglm <- function() {
-  type <- switch(task, exhaustive = "switch branch and bound", stepwise = "backward", task)
+  type <- if (task == "exhaustive") "switch branch and bound" else task
   found <- BranchGLM::VariableSelection(
     y ~ ., data, family, if (logistic) "logit" else "identity", method = sub(".* ", "", peer),
-    type = type, parallel = threads > 1, nthreads = threads, showprogress = FALSE)
+    type = type, showprogress = FALSE)
   beta <- coef(found)[-1, 1]
   list(terms = I(unique(variables[attr(model.matrix(y ~ ., data[1:2, ]), "assign")[-1][beta != 0]])))
 }
@@ -33,38 +32,43 @@ by_leaps <- function() {
   list(terms = I(colnames(x)[found$which[best, -1]]))
 }
 
-by_lmselect <- function() {
-  list(terms = I(setdiff(variable.names(lmSubsets::lmSelect(y ~ ., data, penalty = "AIC")), "(Intercept)")))
+by_lmsubsets <- function() {
+  found <- if (task == "exhaustive") lmSubsets::lmSelect(y ~ ., data, penalty = "AIC") else
+    lmSubsets::lmSelect(lmSubsets::lmSubsets(y ~ ., data), penalty = "AIC")
+  list(terms = I(setdiff(variable.names(found), "(Intercept)")))
 }
 
+# As in fewfit, a subset is fitted only once.
 by_ga <- function() {
+  known <- new.env()
   f1 <- function(genes) {
-    called <- glm(reformulate(c("1", variables[genes == 1]), "y"), binomial, data)$fitted.values >= 0.5
-    2 * sum(y[called]) / (sum(y) + sum(called))
+    key <- paste(genes, collapse = "")
+    if (is.null(known[[key]])) {
+      called <- glm.fit(cbind(1, x[, genes == 1, drop = FALSE]), y, family = binomial())$fitted.values >= 0.5
+      known[[key]] <- 2 * sum(y[called]) / (sum(y) + sum(called))
+    }
+    known[[key]]
   }
   found <- GA::ga("binary", f1, nBits = length(variables), popSize = 50, maxiter = 100, pcrossover = 0.5,
-                  pmutation = 0.01, elitism = 2, seed = 123, monitor = FALSE, parallel = workers)
+                  pmutation = 0.01, elitism = 2, seed = 123, monitor = FALSE)
   list(fitness = found@fitnessValue)
 }
 
 by_glmnet <- function() {
-  alpha <- c(ridge = 0, elastic_net = 0.5, lasso = 1)[[task]]
-  found <- glmnet::cv.glmnet(x, y, family = family, alpha = alpha, foldid = rep_len(1:10, length(y)),
-                             parallel = threads > 1)
-  list(lambda = found$glmnet.fit$lambda, beta = t(as.matrix(coef(found$glmnet.fit))))
+  found <- glmnet::cv.glmnet(x, y, family = family, foldid = rep_len(1:10, length(y)))
+  list(beta = found$glmnet.fit)
 }
 
-# Forked workers each get one BLAS thread, from the environment that peers.py sets for these two.
-workers <- if (threads > 1) threads else FALSE
-if (threads > 1 && peer == "glmnet") doParallel::registerDoParallel(cores = threads)
-
 run <- switch(package, stats = by_step, BranchGLM = by_branchglm, leaps = by_leaps,
-              lmSubsets = by_lmselect, GA = by_ga, glmnet = by_glmnet)
+              lmSubsets = by_lmsubsets, GA = by_ga, glmnet = by_glmnet)
+# As `timed` in time_one.py.
 seconds <- c()
-while (length(seconds) < 7 && sum(seconds) < 2) {
+while (length(seconds) < 8 && sum(seconds) < 1) {
   began <- Sys.time()
   answer <- suppressWarnings(run())
   seconds <- c(seconds, as.numeric(Sys.time() - began, units = "secs"))
 }
-version <- as.character(packageVersion(package))
-jsonlite::write_json(c(answer, seconds = min(seconds), version = version), arguments[5], auto_unbox = TRUE, digits = NA)
+if (package == "glmnet") answer$beta <- t(as.matrix(coef(answer$beta)))
+answer$seconds <- median(if (length(seconds) > 1) seconds[-1] else seconds)
+answer$version <- as.character(packageVersion(package))
+jsonlite::write_json(answer, file.path(folder, "answer.json"), auto_unbox = TRUE, digits = NA)

@@ -1,4 +1,7 @@
-"""Time `fewfit.select` beside its peers, on one thread and on all, and compare the answers."""
+"""Time `fewfit.select` beside its peers on one thread, and compare the answers.
+
+It prints a row for each table as it goes, and then the medians over tables or seeds.
+"""
 
 import argparse
 import json
@@ -7,182 +10,181 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import real_tables
 import tables
-from time_one import ALPHAS
+from peer_answers import fewfit_answer, verdict
+from threadpoolctl import threadpool_limits
+from time_one import NOT_INSTALLED, RUNS, timed
+
+import fewfit
+from fewfit.engine.threads import confined
 
 HERE = Path(__file__).parent
-NOT_INSTALLED = 3
-TABLES = {
-    "10,000 x 50": partial(tables.synthetic, 10_000, 50),
-    "100,000 x 50": partial(tables.synthetic, 100_000, 50),
-    "2,000 x 40": partial(tables.synthetic, 2000, 40),
-    "2,000 x 40 linear": partial(tables.synthetic, 2000, 40, False),
-    "2,000 x 60 linear": partial(tables.synthetic, 2000, 60, False),
-    "500 x 2,000": partial(tables.synthetic, 500, 2000),
-    "loan": tables.loan,
-    "spambase": partial(tables.example, "spambase", "Spam"),
-    "german credit": partial(tables.example, "german_credit", "good_bad"),
-    "rare events 10,000 x 30": partial(tables.synthetic, 10_000, 30, seed=7, intercept=-6),
-    "20 categories, 3,000 rows": partial(tables.categorical, 3000),
-    "3,000 x 200 linear": partial(tables.synthetic, 3000, 200, False, seed=8),
-    "3,000 x 200": partial(tables.synthetic, 3000, 200, seed=9),
-}
-# Table, task, and each peer with the ratio that is aimed for.
-CASES = [
-    ("10,000 x 50", "forward", {"BranchGLM": 20, "step": 100}),
-    ("10,000 x 50", "backward", {"BranchGLM": 50}),
-    ("10,000 x 50", "stepwise", {"BranchGLM": 50}),
-    ("loan", "forward", {"BranchGLM": 4, "step": 30}),
-    ("2,000 x 40", "exhaustive", {"BranchGLM": 20, "abess": None}),
-    ("2,000 x 40 linear", "exhaustive", {"leaps": 200, "lmSubsets": 2, "abess": None}),
-    ("2,000 x 60 linear", "exhaustive", {"lmSubsets": 2, "abess": None}),
-    ("loan", "ga", {"GA": 100}),
-    *[
-        (table, task, {"glmnet": 5})
-        for table in ("loan", "10,000 x 50", "100,000 x 50")
-        for task in ALPHAS
-    ],
-    ("10,000 x 50", "lasso", {"adelie": 2}),
-    ("spambase", "lasso", {"glmnet": 2, "adelie": 2}),
-    ("500 x 2,000", "lasso", {"glmnet": 2, "adelie": 2}),
-    ("spambase", "forward", {"BranchGLM": 20}),
-    ("german credit", "exhaustive", {"BranchGLM": 20}),
-    ("rare events 10,000 x 30", "forward", {"BranchGLM": 20}),
-    ("rare events 10,000 x 30", "lasso", {"glmnet": 2}),
-    ("20 categories, 3,000 rows", "forward", {"BranchGLM": 20}),
-    ("3,000 x 200 linear", "forward", {"step": 20}),
-    ("3,000 x 200", "forward", {"BranchGLM": 20}),
-    ("3,000 x 200", "lasso", {"glmnet": 2}),
-]
+SEEDS = range(1, 6)
 
 
-def time_peer(peer, task, table, threads, peer_python, timeout=None):
-    """The peer's time and answer, or None if it is not installed."""
+def real(sources, logistic):
+    return {
+        name: lambda name=name: real_tables.train_and_test(name, 0)[0]
+        for name, source in sources.items()
+        if (source.positive is not None) == logistic
+    }
+
+
+def seeded(make, *arguments, **options):
+    return {f"seed {seed}": partial(make, *arguments, seed=seed, **options) for seed in SEEDS}
+
+
+def cases(sources):
+    """Each has a task, a name for its tables, those, and its peers."""
+    logistic, linear = real(sources, True), real(sources, False)
+    paths = ["glmnet", "adelie", "glum", "scikit-learn"]
+    return [
+        ("forward", "real logistic", logistic, ["BranchGLM", "step"]),
+        ("backward", "real logistic", logistic, ["BranchGLM"]),
+        ("exhaustive", "real logistic", logistic, ["BranchGLM"]),
+        ("forward", "real linear", linear, ["BranchGLM", "step"]),
+        ("backward", "real linear", linear, ["BranchGLM"]),
+        ("exhaustive", "real linear", linear, ["lmSubsets"]),
+        ("each size", "real linear", linear, ["lmSubsets", "leaps"]),
+        ("lasso", "real logistic", logistic, paths),
+        ("lasso", "real linear", linear, paths),
+        ("lasso", "400 x 2,500 skewed", seeded(tables.skewed, 400, 2500), paths[:2]),
+        ("forward", "10,000 x 50", seeded(tables.synthetic, 10_000, 50), ["BranchGLM"]),
+        ("exhaustive", "2,000 x 40", seeded(tables.synthetic, 2000, 40), ["BranchGLM"]),
+        ("exhaustive", "2,000 x 60 linear", seeded(tables.synthetic, 2000, 60, False), ["lmSubsets"]),
+        ("ga", "loan", {"loan": tables.loan}, ["GA"]),
+    ]  # fmt: skip
+
+
+def as_peers_need(frame, indicators):
+    """Plain names, and no gaps or redundant variables. With `indicators`, a column for each level."""
+    X = frame.drop(columns="y")
+    texts = X.select_dtypes("str").columns
+    X = X.fillna(X.median(numeric_only=True))
+    X[texts] = "L" + X[texts].apply(lambda own: pd.factorize(own.fillna(""))[0]).astype("str")
+    if indicators:
+        X = pd.get_dummies(X, drop_first=True, dtype=float)
+    X = X.set_axis([f"x{j + 1}" for j in range(X.shape[1])], axis=1).reset_index(drop=True)
+    whole = X.copy().assign(y=frame["y"].to_numpy())
+    if X.shape[1] < len(X):
+        whole = whole[[*fewfit.select(whole, "y", "full", **kinds(whole)).terms, "y"]].copy()
+    return whole
+
+
+def kinds(frame):
+    """Every peer takes numbers as numbers and text as categories."""
+    texts = list(frame.select_dtypes("str"))
+    return {"categorical": texts, "numeric": list(frame.columns.drop([*texts, "y"]))}
+
+
+def time_fewfit(task, frame):
+    method, options = {
+        "each size": ("exhaustive", {"top": 1}),
+        "ga": ("ga", {"fitness": "f1"}),
+        "lasso": ("lasso", {"fold_ids": np.arange(len(frame)) % 10}),
+    }.get(task, (task, {}))
+    with confined(), threadpool_limits(1):
+        seconds, found = timed(
+            partial(fewfit.select, frame, "y", method, **kinds(frame), **options)
+        )
+    return {**fewfit_answer(found, frame), "seconds": seconds}
+
+
+def time_peer(peer, task, folder, arguments, limit):
+    """Its time and answer, or a few words on why there is none."""
     if peer == "BranchGLM":
         # Whichever of its optimisers is quicker. The second is stopped once it cannot be.
-        timed = partial(time_peer, task=task, table=table, threads=threads, peer_python=peer_python)
-        runs = [timed("BranchGLM BFGS")]
-        if runs[0]:
-            with suppress(subprocess.TimeoutExpired):
-                runs.append(timed("BranchGLM Fisher", timeout=runs[0]["seconds"] + 8))
-        return runs[0] and min(runs, key=lambda run: run["seconds"])
-    if peer in ("fewfit", "adelie", "abess"):
-        command = [sys.executable if peer == "fewfit" else peer_python, HERE / "time_one.py"]
+        first = time_peer("BranchGLM BFGS", task, folder, arguments, limit)
+        limit = min(limit, first.get("seconds", limit) + 3)
+        second = time_peer("BranchGLM Fisher", task, folder, arguments, limit)
+        return min(first, second, key=lambda run: ("problem" in run, run.get("seconds", np.inf)))
+    if peer in RUNS:
+        command = [arguments.peer_python, HERE / "time_one.py"]
     elif shutil.which("Rscript"):
         command = ["Rscript", HERE / "peers.R"]
     else:
-        return None
-    # A peer with workers of its own would be slowed by threads inside each of them.
-    own_workers = peer.split()[0] in ("glmnet", "GA", "BranchGLM", "adelie", "abess")
-    limits = {
-        "OMP_NUM_THREADS": str(threads),
-        "OPENBLAS_NUM_THREADS": "1" if own_workers else str(threads),
-    }
-    out = table.with_suffix(".json")
-    done = subprocess.run(
-        [*command, peer, task, table, str(threads), out], env=os.environ | limits, timeout=timeout
-    )
-    if done.returncode == NOT_INSTALLED:
-        return None
-    done.check_returncode()
-    return json.loads(out.read_text())
-
-
-def objectives(frame, task, answer, count):
-    """glmnet's logistic objective at the first `count` penalties."""
-    X, y = frame.drop(columns="y").to_numpy(float), frame["y"].to_numpy()
-    beta, alpha = np.array(answer["beta"])[:count], ALPHAS[task]
-    loss = [np.logaddexp(0, (1 - 2 * y) * (row[0] + X @ row[1:])).mean() for row in beta]
-    scaled = beta[:, 1:] * X.std(axis=0)
-    penalty = alpha * np.abs(scaled).sum(axis=1) + (1 - alpha) / 2 * (scaled**2).sum(axis=1)
-    return loss + np.array(answer["lambda"])[:count] * penalty
-
-
-def verdict(frame, task, ours, theirs):
-    """Whether fewfit's answer is at least as good, and a few words on how they compare."""
-    if task == "ga":
-        return ours["fitness"] >= theirs[
-            "fitness"
-        ] - 1e-9, f"F1 {ours['fitness']:.4f} against {theirs['fitness']:.4f}"
-    if task in ALPHAS:
-        count = min(len(ours["lambda"]), len(theirs["lambda"]))
-        if not np.allclose(ours["lambda"][:count], theirs["lambda"][:count], rtol=1e-6):
-            return False, "other penalties"
-        excess = (
-            objectives(frame, task, ours, count) - objectives(frame, task, theirs, count)
-        ).max()
-        return (
-            excess < 1e-10,
-            "objective no worse" if excess < 1e-10 else f"objective worse by {excess:.0e}",
+        return {"problem": "not installed"}
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    try:
+        # Start-up takes up to three seconds.
+        done = subprocess.run(
+            [*command, peer, task, folder], env=one_thread, timeout=limit + 3, capture_output=True
         )
-    if ours["proven"] is False:
-        return False, "unproven"
-    if set(ours["terms"]) == set(theirs["terms"]):
-        return True, "same subset"
-    from fewfit import select
+    except subprocess.TimeoutExpired:
+        return {"problem": "stopped", "seconds": limit}
+    if done.returncode:
+        return {"problem": "not installed" if done.returncode == NOT_INSTALLED else "fails"}
+    return json.loads((folder / "answer.json").read_text())
 
-    gap = select(frame[[*theirs["terms"], "y"]], "y", "full").score - ours["fitness"]
-    return gap > 0, f"peer's AIC differs by {gap:+.2f}"
+
+def compare(task, frame, peers, kept, key, arguments):
+    """A row for each peer. Only BranchGLM and `step` move a category's columns together."""
+    frame = as_peers_need(frame, indicators=peers[0] != "BranchGLM")
+    ours = time_fewfit(task, frame)
+    with tempfile.TemporaryDirectory() as place:
+        frame.to_csv((folder := Path(place)) / "table.csv", index=False)
+        (folder / "lambdas.json").write_text(json.dumps(ours.get("lambda")))
+        for peer in (peer for peer in peers if peer not in arguments.without):
+            if (own := f"{key}, {peer}") not in kept:
+                kept[own] = time_peer(peer, task, folder, arguments, arguments.limit)
+            theirs = kept[own]
+            good, words = verdict(frame, kinds(frame), ours, theirs)
+            seconds = theirs.get("seconds", np.nan)
+            yield peer, ours["seconds"], seconds, seconds / ours["seconds"], good, words
+
+
+def print_summary(rows):
+    print("\n| Work | Tables | Peer | fewfit s | Times faster: median | least | Answers |")
+    print("|---" * 7 + "|")
+    for (task, name, peer), own in rows.groupby(["task", "tables", "peer"], sort=False):
+        kinds = own["words"].str.split(" by ").str[0].value_counts()
+        print(
+            f"| {task} | {name} | {peer} | {own['ours'].median():.2g} | {own['ratio'].median():.3g} |",
+            f"{own['ratio'].min():.2g} | {', '.join(f'{count} {kind}' for kind, count in kinds.items())} |",
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="the cases whose 'task, tables' holds this text")
+    parser.add_argument("--tables", default="development", choices=list(real_tables.TABLES))
+    parser.add_argument("--without", nargs="+", default=[], help="peers to leave out")
     parser.add_argument(
-        "--only", default="", help="run the cases whose 'task, table' holds this text"
+        "--peer-python", default=sys.executable, help="a Python with adelie and glum"
     )
+    parser.add_argument("--limit", type=float, default=15, help="seconds until a peer is stopped")
     parser.add_argument(
-        "--peer-python", default=sys.executable, help="a Python with adelie and abess"
+        "--keep", type=Path, help="a file that keeps the peers' results between runs"
     )
-    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, os.cpu_count()}))
     arguments = parser.parse_args()
-    heads = [
-        f"{what} ({count} thread{'s' * (count > 1)})"
-        for count in arguments.threads
-        for what in ("fewfit s", "peer s", "Ratio")
-    ]
-    print(
-        "| Work | Peer | Target |",
-        " | ".join(heads),
-        "| Answer |\n" + "|---" * (4 + len(heads)) + "|",
+    kept = (
+        json.loads(arguments.keep.read_text()) if arguments.keep and arguments.keep.exists() else {}
     )
-    agreed = True
-    with tempfile.TemporaryDirectory() as folder:
-        for name, task, peers in CASES:
-            if arguments.only not in f"{task}, {name}":
-                continue
-            frame, table = TABLES[name](), Path(folder) / "table.csv"
-            frame.to_csv(table, index=False)
-            timed = partial(time_peer, task=task, table=table, peer_python=arguments.peer_python)
-            ours = [timed("fewfit", threads=count) for count in arguments.threads]
-            for peer, target in peers.items():
-                theirs = [timed(peer, threads=count) for count in arguments.threads]
-                if theirs[0] is None:
-                    print(
-                        f"| {task}, {name} | {peer} is not installed | | {ours[0]['seconds']:.3g} |",
-                        flush=True,
-                    )
-                    continue
-                pairs = list(zip(ours, theirs, strict=True))
-                same, words = min(verdict(frame, task, *pair) for pair in pairs)
-                agreed &= same
-                cells = [
-                    f"{a['seconds']:.3g} | {b['seconds']:.3g} | {b['seconds'] / a['seconds']:.1f}"
-                    for a, b in pairs
-                ]
-                row = [
-                    f"{task}, {name}",
-                    f"{peer} {theirs[0]['version']}",
-                    str(target or "none"),
-                    *cells,
-                    words,
-                ]
-                print("|", " | ".join(row), "|", flush=True)
-    sys.exit(0 if agreed else "Some answers differ.")
+    print("| Work | Table | Peer | fewfit s | Peer s | Ratio | Answer |\n" + "|---" * 7 + "|")
+    rows = []
+    for task, name, makers, peers in cases(real_tables.TABLES[arguments.tables]):
+        for table, make in makers.items() if arguments.only in f"{task}, {name}" else ():
+            for row in compare(task, make(), peers, kept, f"{task}, {name}, {table}", arguments):
+                peer, ours, theirs, ratio, _, words = row
+                print(
+                    f"| {task} | {name}: {table} | {peer} | {ours:.3g} | {theirs:.3g} | "
+                    f"{ratio:.1f} | {words} |",
+                    flush=True,
+                )
+                rows.append((task, name, *row))
+            if arguments.keep:
+                arguments.keep.write_text(json.dumps(kept))
+    found = pd.DataFrame(
+        rows, columns=["task", "tables", "peer", "ours", "theirs", "ratio", "good", "words"]
+    )
+    print_summary(found)
+    sys.exit(0 if found["good"].all() else "A peer found a better answer.")
 
 
 if __name__ == "__main__":

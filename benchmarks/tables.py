@@ -30,6 +30,17 @@ def synthetic(
     return pd.DataFrame(X.T, columns=[f"x{j + 1}" for j in range(columns)], copy=False).assign(y=y)
 
 
+def skewed(rows: int, columns: int, seed: int = 1) -> pd.DataFrame:
+    """Groups of 50 columns correlate at 0.7, every third is lognormal, and 20 have effects."""
+    rng = np.random.default_rng(seed)
+    common = rng.standard_normal((-(-columns // 50), rows)).repeat(50, axis=0)[:columns]
+    X = np.sqrt(0.7) * common + np.sqrt(0.3) * rng.standard_normal((columns, rows))
+    eta = rng.choice([-0.7, 0.7], 20) @ X[rng.choice(columns, 20, replace=False)]
+    X[::3] = np.exp(X[::3])
+    frame = pd.DataFrame(X.T, columns=[f"x{j + 1}" for j in range(columns)])
+    return frame.assign(y=(eta + rng.logistic(size=rows) > 0).astype(int))
+
+
 def categorical(rows: int, logistic: bool = True, seed: int = 1, gaps: float = 0.0) -> pd.DataFrame:
     """Ten numbers and twenty categories of 3 to 22 unevenly used levels, a share `gaps` missing."""
     rng = np.random.default_rng(seed)

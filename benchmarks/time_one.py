@@ -1,84 +1,95 @@
-"""Times fewfit or one Python peer: time_one.py PEER TASK TABLE.csv THREADS OUT.json"""
+"""Times one Python peer's 10-fold lasso on fewfit's penalties: time_one.py PEER TASK FOLDER"""
 
 import importlib.metadata
-import importlib.util
 import json
+import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-ALPHAS = {"ridge": 0.0, "elastic_net": 0.5, "lasso": 1.0}
+NOT_INSTALLED = 3
 
 
-def fewfit(task, frame, threads):
-    from fewfit import select
-
-    options = {"fitness": "f1"} if task == "ga" else {}
-    if task in ALPHAS:
-        options["fold_ids"] = np.arange(len(frame)) % 10
-    texts = [name for name, dtype in frame.dtypes.items() if dtype.kind not in "if"]
-    found = select(frame, "y", task, categorical=texts, **options)
-    return lambda: describe(found, frame)
-
-
-def describe(found, frame):
-    if "path" not in found.tables:
-        return {"terms": found.terms, "fitness": found.score, "proven": found.details.get("proven")}
-    X = frame.drop(columns="y")
-    table = found.table("path_coefficients").set_index("name")
-    slopes = table.reindex(X.columns, fill_value=0).to_numpy().T / X.std().to_numpy()
-    intercepts = table.loc["(Intercept)"].to_numpy() - slopes @ X.mean().to_numpy()
-    beta = np.column_stack([intercepts, slopes])
-    return {"lambda": found.tables["path"]["lambda"].tolist(), "beta": beta.tolist()}
+def timed(call):
+    """The median of up to seven calls within a second, and the answer. A slow first call counts."""
+    seconds = []
+    while len(seconds) < 8 and sum(seconds) < 1:
+        began = time.perf_counter()
+        answer = call()
+        seconds.append(time.perf_counter() - began)
+    return statistics.median(seconds[1:] or seconds), answer
 
 
-def adelie(task, frame, threads):
-    """A path on glmnet's grid, then the same path in each fold, which is quicker than cv_grpnet."""
+def adelie(Z, y, logistic, lambdas, folds):
+    """The path in each fold, which is quicker than cv_grpnet."""
     import adelie as ad
 
+    family = ad.glm.binomial if logistic else ad.glm.gaussian
+    follow = partial(ad.grpnet, Z, lmda_path=lambdas, early_exit=False, progress_bar=False)
+    for train, rest in folds:
+        fit = follow(family(y, weights=np.isin(np.arange(len(y)), train) / len(train)))
+        eta = fit.betas @ Z[rest].T + fit.intercepts[:, None]
+        (np.logaddexp(0, (1 - 2 * y[rest]) * eta) if logistic else (y[rest] - eta) ** 2).mean(
+            axis=1
+        )
+    path = follow(family(y))
+    return path.intercepts, path.betas.toarray()
+
+
+def glum(Z, y, logistic, lambdas, folds):
+    """Cross-validation, then the whole path on all rows, which fewfit and glmnet also give."""
+    from glum import GeneralizedLinearRegressor, GeneralizedLinearRegressorCV
+
+    options = {"family": "binomial" if logistic else "normal", "l1_ratio": 1}
+    GeneralizedLinearRegressorCV(alphas=lambdas, cv=folds, **options).fit(Z, y)
+    path = GeneralizedLinearRegressor(alpha=lambdas, alpha_search=True, **options).fit(Z, y)
+    return path.intercept_path_, path.coef_path_
+
+
+def scikit_learn(Z, y, logistic, lambdas, folds):
+    """Its logistic path exists only in the folds, so all rows make one more. liblinear is its quickest."""
+    from sklearn import linear_model
+
+    if not logistic:
+        linear_model.LassoCV(alphas=lambdas, cv=folds).fit(Z, y)
+        slopes = linear_model.lasso_path(Z, y - y.mean(), alphas=lambdas)[1].T
+        return np.full(len(slopes), y.mean()), slopes
+    fit = linear_model.LogisticRegressionCV(
+        Cs=1 / (len(y) * lambdas), cv=[(np.arange(len(y)), folds[0][1]), *folds], l1_ratios=[1],
+        solver="liblinear", intercept_scaling=10, scoring="neg_log_loss", refit=False,
+        use_legacy_attributes=False,
+    ).fit(Z, y)  # fmt: skip
+    path = fit.coefs_paths_[0].reshape(len(lambdas), -1)
+    return path[:, -1], path[:, :-1]
+
+
+RUNS = {"adelie": adelie, "glum": glum, "scikit-learn": scikit_learn}
+
+
+def lasso(peer, X, y, lambdas):
+    means, scales, ids = X.mean(axis=0), X.std(axis=0), np.arange(len(y)) % 10
+    folds = [((ids != fold).nonzero()[0], (ids == fold).nonzero()[0]) for fold in range(10)]
+    Z, logistic = np.asfortranarray((X - means) / scales), len(np.unique(y)) == 2
+    intercepts, slopes = RUNS[peer](Z, y, logistic, lambdas, folds)
+    return np.column_stack([intercepts - slopes / scales @ means, slopes / scales])
+
+
+def main(peer, task, folder):
+    try:
+        version = importlib.metadata.version(peer)
+    except importlib.metadata.PackageNotFoundError:
+        sys.exit(NOT_INSTALLED)
+    frame = pd.read_csv(Path(folder, "table.csv"))
     X, y = frame.drop(columns="y").to_numpy(float), frame["y"].to_numpy(float)
-    Z = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0))
-    options = {"alpha": ALPHAS[task], "n_threads": threads, "progress_bar": False}
-    ratio = 1e-2 if X.shape[0] < X.shape[1] else 1e-4
-    path = ad.grpnet(
-        Z, ad.glm.binomial(y), min_ratio=ratio, adev_tol=0.999, ddev_tol=1e-5, **options
-    )
-    for fold in range(10):
-        train = np.arange(len(y)) % 10 != fold
-        family = ad.glm.binomial(y, weights=train / train.sum())
-        fit = ad.grpnet(Z, family, lmda_path=path.lmdas, early_exit=False, **options)
-        eta = fit.betas @ Z[~train].T + fit.intercepts[:, None]
-        np.logaddexp(0, (1 - 2 * y[~train]) * eta).mean(axis=1)
-    slopes = path.betas.toarray() / X.std(axis=0)
-    beta = np.column_stack([path.intercepts - slopes @ X.mean(axis=0), slopes])
-    return lambda: {"lambda": list(path.lmdas), "beta": beta.tolist()}
-
-
-def abess(task, frame, threads):
-    import abess
-
-    X = frame.drop(columns="y")
-    kind = abess.LogisticRegression if frame["y"].nunique() == 2 else abess.LinearRegression
-    fit = kind(support_size=range(X.shape[1] + 1), ic_type="aic", thread=threads)
-    fit.fit(X.to_numpy(), frame["y"].to_numpy())
-    return lambda: {"terms": X.columns[fit.coef_ != 0].tolist()}
-
-
-def main(peer, task, table, threads, out):
-    if importlib.util.find_spec(peer) is None:
-        sys.exit(3)
-    frame = pd.read_csv(table).copy()
-    run, seconds = {"fewfit": fewfit, "adelie": adelie, "abess": abess}[peer], []
-    # The first call pays for imports, as R's does not: its packages load before the clock starts.
-    while len(seconds) < 2 or (len(seconds) < 8 and sum(seconds[1:]) < 2):
-        began = time.perf_counter()
-        answer = run(task, frame, int(threads))
-        seconds.append(time.perf_counter() - began)
-    result = {**answer(), "seconds": min(seconds[1:]), "version": importlib.metadata.version(peer)}
-    Path(out).write_text(json.dumps(result))
+    lambdas = np.array(json.loads(Path(folder, "lambdas.json").read_text()))
+    lasso(peer, X[:, :3], y, lambdas[:2])  # its imports, which R also makes before the clock starts
+    seconds, beta = timed(partial(lasso, peer, X, y, lambdas))
+    answer = {"beta": beta.tolist(), "seconds": seconds, "version": version}
+    Path(folder, "answer.json").write_text(json.dumps(answer))
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def test_the_infimum_is_the_optimum_on_the_unsettled_rows(kind, seed):
     assert (fitter.rows_used(fit.separators) == ~settled).all()
     twin = Refitter(frame[~settled], True)
     assert fit.deviance == pytest.approx(twin.fit(twin.names)[0], abs=1e-7)
-    assert (fitter.predictor(fit, problem.X)[settled] * problem.signs[settled]).min() > 30
+    assert (fitter.predictor(fit, problem.table)[settled] * problem.signs[settled]).min() > 30
     found = fewfit.select(frame, "y", "full")
     assert found.warnings[0].startswith(f"Quasi-complete separation by {culprits}:")
     saved = Refitter(frame, True).deviance(special.logit(found.model.predict(frame)))

@@ -60,7 +60,9 @@ def firth(problem: Problem, fit: Fit, offset: np.ndarray | None = None) -> np.nd
     long tail. The highest maximum wins.
     """
     y, wild = problem.y, problem.wild
-    rows = _Rows(problem.table, fit.columns, y, np.zeros(len(y)) if offset is None else offset, problem.mass)
+    rows = _Rows(
+        problem.table, fit.columns, y, np.zeros(len(y)) if offset is None else offset, problem.mass
+    )
     null = np.zeros(fit.size)
     null[0] = LOGISTIC.link((weighted(y, problem.mass).sum() + 0.5) / (problem.total + 1))
     starts = [null]

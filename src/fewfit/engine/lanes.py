@@ -21,7 +21,13 @@ class Lanes:
         starts: np.ndarray, l1: np.ndarray, l2: np.ndarray, tolerances: np.ndarray, wide: bool,
         careful: bool,
     ) -> None:  # fmt: skip
-        self._table, self._y, self._used, self._family, self._starts = table, y, used, family, starts
+        self._table, self._y, self._used, self._family, self._starts = (
+            table,
+            y,
+            used,
+            family,
+            starts,
+        )
         self._mass, self._l1, self._l2 = mass, l1, l2
         self._tolerances, self._careful = tolerances, careful
         count, width = len(l1), len(table.X)

@@ -94,7 +94,9 @@ class PathSolver:
         padded = kernels.aligned(len(self._X), -(-rows // 32) * 32)
         padded[:, :rows], padded[:, rows:] = self._X, 0
         extra = (0, padded.shape[1] - rows)
-        self._table = self._table._replace(X=padded, codes=np.pad(self._table.codes, ((0, 0), extra)))
+        self._table = self._table._replace(
+            X=padded, codes=np.pad(self._table.codes, ((0, 0), extra))
+        )
         self._y = np.pad(self._y, extra)
         self._used = np.pad(self._used, ((0, 0), extra))
         self._mass = None if self._mass is None else np.pad(self._mass, extra)

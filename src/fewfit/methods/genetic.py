@@ -98,7 +98,9 @@ class Judge:
             for fitter, rest in self._folds:
                 fits = fitter.fit_many(subsets, fitter.fit(subsets[0]))
                 total += [
-                    rest.family.held_out_deviance(rest.y, fitter.predictor(fit, rest.table), rest.mass)
+                    rest.family.held_out_deviance(
+                        rest.y, fitter.predictor(fit, rest.table), rest.mass
+                    )
                     for fit in fits
                 ]
             return total / sum(rest.total for _, rest in self._folds)

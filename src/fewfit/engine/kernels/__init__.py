@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from fewfit.engine.kernels.geodesics import close_paths as close_paths
     from fewfit.engine.kernels.geodesics import embed_rows as embed_rows
     from fewfit.engine.kernels.newton import maximise_likelihood as maximise_likelihood
-    from fewfit.engine.kernels.proximal import solve_lanes as solve_lanes
+    from fewfit.engine.kernels.passes import column_dots as column_dots
     from fewfit.engine.kernels.passes import linear_predictor as linear_predictor
-    from fewfit.engine.kernels.products import weighted_gram as weighted_gram
-    from fewfit.engine.kernels.products import weighted_squares as weighted_squares
     from fewfit.engine.kernels.passes import working_values as working_values
     from fewfit.engine.kernels.products import row_variances as row_variances
-    from fewfit.engine.kernels.passes import column_dots as column_dots
+    from fewfit.engine.kernels.products import weighted_gram as weighted_gram
+    from fewfit.engine.kernels.products import weighted_squares as weighted_squares
+    from fewfit.engine.kernels.proximal import solve_lanes as solve_lanes
     from fewfit.engine.kernels.segments import best_segments as best_segments
     from fewfit.engine.kernels.tree import advance as advance
     from fewfit.engine.kernels.tree import eliminate as eliminate

@@ -60,16 +60,24 @@ def kernel(function: Function) -> Function:
         _CONFIG.CACHE_DIR = users_choice
 
 
-def allocating(function: Function) -> Function:
-    """Compile a function that only kernels call. It is cached as a part of them."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": True}
+def _inner(function: Function, **changes: Any) -> Function:
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, **changes}
     return cast(Function, numba.njit(**options)(function))
 
 
 def helper(function: Function) -> Function:
-    """The same for one that makes no array, and so need not count references to each slice.
+    """Compile a function that only kernels call. It is cached as a part of them.
 
-    Counting them took a quarter of a penalised path's time.
+    It may make no array, so it need not count references, which costs more than a short loop.
     """
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    return _inner(function)
+
+
+def allocating(function: Function) -> Function:
+    """A helper that makes arrays."""
+    return _inner(function, _nrt=True)
+
+
+def in_order(function: Function) -> Function:
+    """A helper that adds from left to right, so that terms of zero change no digit of a sum."""
+    return _inner(function, fastmath={"contract", "nsz"})

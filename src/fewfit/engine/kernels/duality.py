@@ -26,7 +26,13 @@ import numpy as np
 
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.rows import (
-    BLOCK, TEAM, block_of_ones, combine, level_buffer, pool, team_buffer,
+    BLOCK,
+    TEAM,
+    block_of_ones,
+    combine,
+    level_buffer,
+    pool,
+    team_buffer,
 )
 from fewfit.engine.packing import Packed
 
@@ -81,7 +87,9 @@ def sum_rows(
             own = deltas[TEAM * team : TEAM * team + TEAM]
             combine(table, shared[team, : counts[team]], own, start, len(block), moves, spare)
             for slot in range(len(own)):
-                add_sums(moves[slot, : len(block)], block, own_mass, own_ratio, sums[TEAM * team + slot])
+                add_sums(
+                    moves[slot, : len(block)], block, own_mass, own_ratio, sums[TEAM * team + slot]
+                )
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.engine.kernels.compiler import allocating, helper, plain_int
+from fewfit.engine.kernels.compiler import allocating, helper, in_order, plain_int
 from fewfit.engine.packing import FIRST, HIGH, LOW, Packed
 
 
@@ -23,7 +23,7 @@ def level_count(table: Packed, run: np.ndarray) -> int:
     return int(table.levels[last] + 1)
 
 
-@helper
+@in_order
 def values_by_level(table: Packed, run: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """The weighted sum of the run's columns at each level."""
     everywhere = at_first = 0.0

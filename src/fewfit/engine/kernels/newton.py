@@ -69,7 +69,11 @@ def maximise_likelihood(
     """
     lanes, width = columns.shape
     rows, warm, X = len(y), len(warm_weight) > 0, table.X
-    trials, steps, falls = np.empty((lanes, width)), np.empty((lanes, width)), np.empty((lanes, width))
+    trials, steps, falls = (
+        np.empty((lanes, width)),
+        np.empty((lanes, width)),
+        np.empty((lanes, width)),
+    )
     values, gains, inflations = np.empty(lanes), np.empty(lanes), np.empty(lanes)
     passes, refresh = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
     refreshes, refusals = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
@@ -77,7 +81,11 @@ def maximise_likelihood(
     exacts, inverses = np.empty((lanes, width, width)), np.empty((lanes, width, width))
     live, slopes, delta = np.empty(lanes, np.int64), np.empty(width), np.empty(width)
     padded = -(-rows // 8) * 8
-    residuals, weights, unused = aligned(lanes, padded), aligned(lanes, padded), aligned(lanes, plain_int(BLOCK))
+    residuals, weights, unused = (
+        aligned(lanes, padded),
+        aligned(lanes, padded),
+        aligned(lanes, plain_int(BLOCK)),
+    )
     etas, spare = team_buffer(), level_buffer(table)
     work, lightest = 0.0, 1.0
     for i in range(len(mass)):

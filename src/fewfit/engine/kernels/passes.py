@@ -47,8 +47,10 @@ def link(
         k = np.floor(exponent * (1 / math.log(2.0)) + 0.5)
         r = exponent - k * math.log(2.0)
         c = _EXP_SERIES
-        series = ((((((c[0] * r + c[1]) * r + c[2]) * r + c[3]) * r + c[4]) * r + c[5]) * r) + c[6]
-        series = (((((series * r + c[7]) * r + c[8]) * r + c[9]) * r + c[10]) * r + c[11]) * r + 1
+        # The odd and the even powers make two short chains, which overlap in the processor.
+        s = r * r
+        even = (((((c[0] * s + c[2]) * s + c[4]) * s + c[6]) * s + c[8]) * s + c[10]) * s + 1
+        series = (((((c[1] * s + c[3]) * s + c[5]) * s + c[7]) * s + c[9]) * s + c[11]) * r + even
         odds = series * np.int64((np.int32(k) + 1023) << 52).view(np.float64) * used[i]
         odds = odds if margin < CERTAIN else 0.0
         larger = 1.0 / (1.0 + odds)
@@ -109,7 +111,7 @@ def gradient_pass(
         for first in range(0, most, together):
             for team in range(len(counts)):
                 last = min(first + together, wanted_counts[team % len(wanted)])
-                slots = slice(TEAM * team, min(TEAM * team + TEAM, len(lanes)))
+                slots = slice(TEAM * team, min(TEAM * team + TEAM, len(gradients)))
                 add_dots(
                     table, wanted[team % len(wanted), first:last], start, stop - start,
                     residuals[slots], shift, gradients[slots], first, spare,

@@ -12,7 +12,7 @@ from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.descent import descend
 from fewfit.engine.kernels.passes import gradient_pass, working_values
 from fewfit.engine.kernels.products import weighted_gram
-from fewfit.engine.kernels.rows import BLOCK, level_buffer, pool, team_buffer
+from fewfit.engine.kernels.rows import BLOCK, TEAM, level_buffer, pool, team_buffer
 from fewfit.engine.kernels.shrinkage import penalty
 from fewfit.engine.packing import Packed
 
@@ -67,11 +67,21 @@ def solve_lanes(
     for lane in range(lanes):
         live[lane], objectives[lane], gains[lane] = lane, np.inf, np.inf
     active, sizes = np.empty((lanes, width), np.int64), np.empty(lanes, np.int64)
-    packed, gradients = np.empty((lanes, width)), np.empty((lanes, width))
-    etas, spare, residual, weight = team_buffer(), level_buffer(table), np.empty(rows), np.empty(rows)
+    # With whole teams, a lane that is left alone is not summed in another order.
+    slots = -(-lanes // TEAM) * TEAM if lanes > 1 else 1
+    packed, gradients = np.empty((lanes, width)), np.zeros((slots, width))
+    etas, spare, residual, weight = (
+        team_buffer(),
+        level_buffer(table),
+        np.empty(rows),
+        np.empty(rows),
+    )
     # Wide tables keep every row's residual and weight for the descent; others, one block.
     span = rows if wide else BLOCK
-    residuals, weights = aligned(lanes, span), aligned(lanes, span)
+    residuals, weights = aligned(slots, span), aligned(lanes, span)
+    for slot in range(lanes, slots):
+        for i in range(span):
+            residuals[slot, i] = 0.0
     step, state, expected = np.empty(width), np.empty(width), np.empty(width)
 
     count = lanes

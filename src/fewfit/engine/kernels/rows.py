@@ -2,12 +2,14 @@
 
 A block stays in cache while several models (lanes) read it, and a team of three lanes shares each
 load. Columns are picked by index, so that fitting a subset never copies the table.
+
+Which lanes meet in a team depends on the threads, so a lane's sums must not depend on its team.
 """
 
 import numpy as np
 
 from fewfit.engine.kernels.algebra import aligned
-from fewfit.engine.kernels.compiler import allocating, helper, plain_int
+from fewfit.engine.kernels.compiler import allocating, helper, in_order, plain_int
 from fewfit.engine.kernels.lookups import add_coded, add_coded_dots, run_end
 from fewfit.engine.packing import DENSE, Packed
 
@@ -56,7 +58,7 @@ def four_weights(weights: np.ndarray, j: int) -> tuple[float, float, float, floa
     )  # fmt: skip
 
 
-@helper
+@in_order
 def add_dense(
     X: np.ndarray, run: np.ndarray, weights: np.ndarray, first: int, start: int, length: int,
     out: np.ndarray,
@@ -68,15 +70,15 @@ def add_dense(
         a0, a1, a2, a3 = four_weights(weights[0, own], j)
         if lanes == 1:
             for i in range(length):
-                a[i] += a0 * x0[i] + a1 * x1[i] + a2 * x2[i] + a3 * x3[i]
+                a[i] = a[i] + a0 * x0[i] + a1 * x1[i] + a2 * x2[i] + a3 * x3[i]
             continue
         b0, b1, b2, b3 = four_weights(weights[1, own], j)
         c0, c1, c2, c3 = four_weights(weights[lanes - 1, own], j)
         for i in range(length):
             u0, u1, u2, u3 = x0[i], x1[i], x2[i], x3[i]
-            a[i] += a0 * u0 + a1 * u1 + a2 * u2 + a3 * u3
-            b[i] += b0 * u0 + b1 * u1 + b2 * u2 + b3 * u3
-            c[i] += c0 * u0 + c1 * u1 + c2 * u2 + c3 * u3
+            a[i] = a[i] + a0 * u0 + a1 * u1 + a2 * u2 + a3 * u3
+            b[i] = b[i] + b0 * u0 + b1 * u1 + b2 * u2 + b3 * u3
+            c[i] = c[i] + c0 * u0 + c1 * u1 + c2 * u2 + c3 * u3
 
 
 @helper
@@ -159,15 +161,18 @@ def pool(
     known = np.empty(width, np.int64)
     for team in range(teams):
         slots, count = range(TEAM * team, min(TEAM * team + TEAM, len(lanes))), 0
+        for column in range(width):
+            known[column] = 0
         for slot in slots:
             for j in range(sizes[lanes[slot]]):
-                known[columns[lanes[slot], j]] = -1
+                known[columns[lanes[slot], j]] = 1
+        for column in range(width):
+            if known[column]:
+                known[column], shared[team, count] = count, column
+                count += 1
         for slot in slots:
             for j in range(sizes[lanes[slot]]):
-                column = columns[lanes[slot], j]
-                if known[column] < 0:
-                    known[column], shared[team, count] = count, column
-                    count += 1
-                places[slot, j], weights[slot, known[column]] = known[column], values[lanes[slot], j]
+                places[slot, j] = known[columns[lanes[slot], j]]
+                weights[slot, places[slot, j]] = values[lanes[slot], j]
         counts[team] = count
     return shared, counts, weights, places

@@ -212,7 +212,9 @@ def advance(
             for j in range(width):
                 delta[0, j] = beta[j] - betas[anchor, j]
                 leap = max(leap, abs(delta[0, j]))
-            dual_sums(table, residuals[anchor], mass, mass[:0], lane, lane_size, delta, logistic, change)
+            dual_sums(
+                table, residuals[anchor], mass, mass[:0], lane, lane_size, delta, logistic, change
+            )
             work += table.X.shape[1] * (width + 20.0)
             lower = max(lower, base + change[0])
             if lower > roof:

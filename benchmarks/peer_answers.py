@@ -1,0 +1,56 @@
+"""Whether fewfit's answer is as good as a peer's."""
+
+import numpy as np
+
+import fewfit
+
+
+def fewfit_answer(found, frame):
+    if "path" not in found.tables:
+        proven = found.details.get("by_size_proven", found.details.get("proven"))
+        return {"terms": found.terms, "fitness": found.score, "proven": proven}
+    X = frame.drop(columns="y")
+    table = found.table("path_coefficients").set_index("name")
+    slopes = table.reindex(X.columns, fill_value=0).to_numpy().T / X.std().to_numpy()
+    intercepts = table.loc["(Intercept)"].to_numpy() - slopes @ X.mean().to_numpy()
+    beta = np.column_stack([intercepts, slopes])
+    return {"lambda": found.tables["path"]["lambda"].tolist(), "beta": beta}
+
+
+def objectives(frame, betas, lambdas):
+    """glmnet's lasso objective at each penalty."""
+    X, y = frame.drop(columns="y").to_numpy(float), frame["y"].to_numpy()
+    eta = betas[:, :1] + betas[:, 1:] @ X.T
+    loss = np.logaddexp(0, (1 - 2 * y) * eta) if frame["y"].nunique() == 2 else (y - eta) ** 2 / 2
+    return loss.mean(axis=1) + lambdas * (np.abs(betas[:, 1:]) @ X.std(axis=0))
+
+
+def verdict(frame, kinds, ours, theirs):
+    """Whether it is no worse, and a few words."""
+    unproven = ", ours unproven" if ours.get("proven") is False else ""
+    if "problem" in theirs:
+        return True, f"peer {theirs['problem']}{unproven}"
+    if "beta" in theirs:
+        count = min(len(ours["lambda"]), len(theirs["beta"]))
+        lambdas = np.array(ours["lambda"][:count])
+        own, other = (
+            objectives(frame, np.array(each["beta"])[:count], lambdas) for each in (ours, theirs)
+        )
+        excess = ((own - other) / own[0]).max()
+        return excess < 1e-10, "objective no worse" if excess < 1e-10 else f"worse by {excess:.0e}"
+    if "fitness" in theirs:
+        gain = ours["fitness"] - theirs["fitness"]
+    elif set(ours["terms"]) == set(theirs["terms"]):
+        return True, f"same subset{unproven}"
+    else:
+        own = {
+            kind: [name for name in names if name in theirs["terms"]]
+            for kind, names in kinds.items()
+        }
+        gain = (
+            fewfit.select(frame[[*theirs["terms"], "y"]], "y", "full", **own).score
+            - ours["fitness"]
+        )
+    if abs(gain) < 1e-6:
+        return True, f"same score{unproven}"
+    return gain > 0, f"{'better' if gain > 0 else 'worse'}{unproven} by {abs(gain):.3g}"
