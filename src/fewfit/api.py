@@ -54,22 +54,24 @@ def select(
         "exclude": exclude,
         "force": force,
     }
-    data, _ = _settings(method, options)
-    return select_from(observe(frame, data), method, seed, options)
+    data, method_options = settings_of(method, options)
+    return select_from(observe(frame, data), data, method, method_options, seed)
 
 
-def _settings(method: str, options: dict[str, Any]) -> tuple[DataSettings, MethodOptions]:
-    about_data = {key: value for key, value in options.items() if key in DataSettings.model_fields}
+def settings_of(method: str, options: dict[str, Any]) -> tuple[DataSettings, MethodOptions]:
+    """Sort `options` into those about the data and the method's own, and validate both."""
+    about_data = {key: options[key] for key in DataSettings.model_fields if key in options}
     about_method = {key: value for key, value in options.items() if key not in about_data}
     return validated(DataSettings, about_data), options_for(method, about_method)
 
 
-def select_from(rows: Observations, method: str, seed: int, options: dict[str, Any]) -> Selection:
+def select_from(
+    rows: Observations, data: DataSettings, method: str, options: MethodOptions, seed: int
+) -> Selection:
     """`select`, for rows whose target is already read."""
-    data, method_options = _settings(method, options)
     train, _, notes = training_set(rows, data)
     design = make_design(train)
-    found = run_method(method, method_options, design, seed)
+    found = run_method(method, options, design, seed)
     wild = wild_cell_warnings([train], design.wild)
     notices = [*rows.notices, *notes, *design.notices, *found.notices, *wild]
     return replace(found, notices=notices, train=train)

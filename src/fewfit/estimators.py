@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from fewfit.api import select_from
+from fewfit.api import select_from, settings_of
 from fewfit.data.dataset import Target
 from fewfit.data.observations import Observations
 from fewfit.labels import label_text
@@ -128,7 +128,8 @@ class _Selecting(BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        found = select_from(rows, self.method, int(seed), options)
+        data, method_options = settings_of(self.method, options)
+        found = select_from(rows, data, self.method, method_options, int(seed))
         self.model_, self.terms_, self.score_, self.notes_ = (
             found.model,
             found.terms,

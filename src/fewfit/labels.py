@@ -147,7 +147,9 @@ def match_columns(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]
 
 def find_columns(wanted: Iterable[str], names: Iterable[str], setting: str) -> list[str]:
     """As `match_columns`, but every name must be there."""
-    wanted, names = list(wanted), list(names)
+    if not (wanted := list(wanted)):
+        return []
+    names = list(names)
     found = match_columns(wanted, names)
     if absent := [name for name in wanted if name not in found]:
         shown = listing((f"'{name}'" for name in absent), 50)

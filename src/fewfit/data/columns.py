@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -39,26 +40,54 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
 
 
+class Cells:
+    """A column as its `distinct` cells, and `codes`: each row's position among them, or -1.
+
+    They are found on demand, and once.
+    """
+
+    def __init__(self, column: pd.Series) -> None:
+        self.column = column
+
+    @cached_property
+    def _both(self) -> tuple[np.ndarray, pd.Index]:
+        return distinct_cells(self.column)
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self._both[0]
+
+    @property
+    def distinct(self) -> pd.Index:
+        return self._both[1]
+
+    @cached_property
+    def listed(self) -> list[object]:
+        if self.distinct.dtype == np.float32:  # as doubles, 0.1 would be spelled 0.10000000149
+            return self.distinct.to_numpy().astype(str).astype(float).tolist()
+        return self.distinct.tolist()
+
+
+def _level_text(cell: object, missing: Sequence[str]) -> str:
+    text = label_text(cell)
+    failed = text.startswith("#") and re.match(SHEET_ERROR, text)
+    return "" if failed or is_code(text, missing) else text
+
+
 def as_levels(
-    column: pd.Series, missing: Sequence[str] = (), merge: bool = True
+    cells: Cells, missing: Sequence[str] = (), merge: bool = True
 ) -> tuple[np.ndarray, list[str], list[Notice]]:
     """Each row's position in the sorted levels, the levels, and a note on any merged spellings.
 
     Missing cells have the level ''. A merged level takes its commonest spelling.
     """
-    codes, cells = distinct_cells(column)
-    if cells.dtype == np.float32:  # as doubles, 0.1 would be spelled 0.10000000149
-        cells = pd.Index(cells.to_numpy().astype(str).astype(float))
-    texts = [label_text(cell) for cell in cells.tolist()]
-    texts = [
-        "" if is_code(text, missing) or (text[:1] == "#" and re.match(SHEET_ERROR, text)) else text
-        for text in texts
-    ] + [""]
+    column, codes = cells.column, cells.codes
+    # Empty cells have the code -1, so they come last.
+    texts = [*(_level_text(cell, missing) for cell in cells.listed), ""]
+    empty, *filled = np.bincount(codes + 1, minlength=len(texts)).tolist()
     counts = Counter[str]()
-    for text, count in zip(
-        texts, np.bincount(codes % len(texts), minlength=len(texts)), strict=True
-    ):
-        counts[text] += int(count)
+    for text, count in zip(texts, [*filled, empty], strict=True):
+        counts[text] += count
     spellings = [text for text, count in counts.most_common() if count]
     groups = same_labels(spellings) if merge else [[place] for place in range(len(spellings))]
     shown = {spellings[place]: spellings[group[0]] for group in groups for place in group}
@@ -72,8 +101,10 @@ def as_levels(
     merged = [
         " = ".join(f"'{spellings[place]}'" for place in group) for group in groups if len(group) > 1
     ]
-    text = f"Merged spellings in '{column.name}': {'; '.join(merged)}."
-    notes = [Notice(Code.READING, text, str(column.name))] * bool(merged)
+    notes = []
+    if merged:
+        text = f"Merged spellings in '{column.name}': {'; '.join(merged)}."
+        notes.append(Notice(Code.READING, text, str(column.name)))
     return np.array([position.get(shown.get(text, ""), 0) for text in texts])[codes], levels, notes
 
 
@@ -86,10 +117,8 @@ def as_numbers(
     columns have a say in the mark. Every faulty cell is named in one error.
     """
     values, variables = np.zeros((len(names), len(frame))), list(names)
-    place, dtypes = (
-        {name: index for index, name in enumerate(frame.columns.tolist())},
-        frame.dtypes.tolist(),
-    )
+    place = {name: index for index, name in enumerate(frame.columns.tolist())}
+    dtypes = frame.dtypes.tolist()
     places = {index: place[own] for index, own in enumerate(names.values()) if own is not None}
     typed = [index for index, own in places.items() if holds_numbers(dtypes[own])]
     together = max(1, CELLS_CONVERTED // max(len(frame), 1))
@@ -126,9 +155,8 @@ def as_numbers(
     for index in places if schema.missing else ():
         codes = [code_value(code) for code in codes_for(schema.missing, variables[index])]
         values[index, np.isin(values[index], codes)] = np.nan
-    for index in np.flatnonzero(
-        ((values > MOST_VALUE) | (values < -MOST_VALUE)).any(axis=1)
-    ).tolist():
+    huge = ((values > MOST_VALUE) | (values < -MOST_VALUE)).any(axis=1)
+    for index in np.flatnonzero(huge).tolist():
         column = frame.iloc[:, places[index]]
         faults.append(
             f"'{column.name}' is infinite or beyond {MOST_VALUE:g} in "
@@ -155,11 +183,16 @@ def code_value(code: str) -> float:
 
 
 def to_dataset(
-    frame: pd.DataFrame, schema: Schema, row_numbers: np.ndarray, training: bool
+    frame: pd.DataFrame,
+    schema: Schema,
+    row_numbers: np.ndarray,
+    training: bool,
+    known: Mapping[str, Cells] = {},
 ) -> tuple[Dataset, list[Notice]]:
     """Read the schema's variables from a frame, by name, with notes on how.
 
     Only `training` rows have their spellings merged; others are matched to the model's one by one.
+    `known` holds the cells of any categories that are at hand.
     """
     found = find_columns(schema.names, frame.columns.tolist(), "The model needs a variable")
     names, categorical = dict(zip(schema.names, found, strict=True)), set(schema.categorical)
@@ -170,8 +203,9 @@ def to_dataset(
     values, notes, shown = as_numbers(frame, numbers, schema, row_numbers)
     rows, levels = dict(zip(names, values, strict=True)), {}
     for name in schema.categorical:
+        cells = known.get(name) or Cells(frame[names[name]])
         rows[name][:], levels[name], merges = as_levels(
-            frame[names[name]], codes_for(schema.missing, name), merge=training
+            cells, codes_for(schema.missing, name), merge=training
         )
         notes += merges
     return Dataset(shown if training else schema, values, levels, row_numbers), notes

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from fewfit.data.columns import Cells
 from fewfit.errors import FewfitError
 from fewfit.reading.cells import holds_numbers
 
@@ -16,11 +17,17 @@ _DATE = re.compile(
 )
 
 
-def holds_dates(column: pd.Series) -> bool:
-    if column.dtype.kind in "mM":
+def are_dates(cells: Cells) -> bool:
+    """By their type, or by most of the first rows that are filled."""
+    if cells.column.dtype.kind in "mM":
         return True
-    sample = [str(cell)[:60] for cell in column.iloc[:2000].dropna().iloc[:100].tolist()]
-    return sum(bool(_DATE.fullmatch(cell)) for cell in sample) > 0.8 * len(sample)
+    first = cells.codes[:2000]
+    counts = np.bincount(first[first >= 0][:100]).tolist()
+    # Cells are numbered as they first appear, so those rows hold the first ones.
+    sample = cells.listed if len(cells.distinct) <= 100 else cells.distinct[:100].tolist()
+    pairs = zip(sample, counts, strict=False)
+    dated = sum(count for cell, count in pairs if _DATE.fullmatch(str(cell)[:60]))
+    return dated > 0.8 * sum(counts)
 
 
 def spell_dates(numbers: np.ndarray) -> bool:

@@ -1,10 +1,11 @@
 """From observations to datasets: which columns are variables, and what becomes of their gaps."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from fewfit.data.columns import to_dataset
+from fewfit.data.columns import Cells, to_dataset
 from fewfit.data.dataset import FEWEST_GAPS, Dataset, Schema, codes_for
 from fewfit.data.observations import Observations
 from fewfit.data.options import DataSettings
@@ -18,10 +19,13 @@ from fewfit.notices import Code, Notice, left_out, notes_in
 from fewfit.reading.cells import cells_at, holds_numbers
 
 
-def learn_schema(
-    train: Observations, data: DataSettings, split_column: str | None = None
-) -> tuple[Schema, list[Notice]]:
-    """Decide which columns are variables and of which type; also say what was left out, and why."""
+def _learn_schema(
+    train: Observations, data: DataSettings, split_column: str | None
+) -> tuple[Schema, dict[str, Cells], list[Notice]]:
+    """Decide which columns are variables and of which type.
+
+    Also give the categories' cells, and say what was left out, and why.
+    """
     frame, columns = train.frame, train.frame.columns.tolist()
     keys = ("categorical", "numeric", "exclude", "force", "log", "monotone", "splines", "reference")
     named = {key: find_columns(getattr(data, key), columns, f"data.{key}") for key in keys}
@@ -38,21 +42,25 @@ def learn_schema(
             raise FewfitError(f"data.{key}: {listing(clash)} is the target, or is left out.")
     numbers = plainly_numbers(frame) | {*named["numeric"], *named["log"]}
 
-    names, categorical, notes = [], [], []
+    names, categories, notes = [], {}, []
     for name in columns:
         if name in (train.target.name, *weighing) or name in identifiers:
             continue
-        if name in named["categorical"] or name in numbers:
-            role = Role.CATEGORY if name in named["categorical"] else Role.NUMBER
-        else:
-            role = _guessed_role(train, name, codes_for(missing, name), named)
+        if name in numbers and name not in named["categorical"]:
+            if name not in set_aside:
+                names.append(name)
+            continue
+        cells, role = Cells(frame[name]), Role.CATEGORY
+        if name not in named["categorical"]:
+            role = _guessed_role(cells, train.row_numbers, codes_for(missing, name), named)
         if role is Role.IDENTIFIER:
             identifiers.append(name)
         if name in set_aside:
             continue
         if role in NUMBERS + CATEGORIES:
             names.append(name)
-            categorical += [name] * (role in CATEGORIES)
+            if role in CATEGORIES:
+                categories[name] = cells
             if role not in (Role.NUMBER, Role.CATEGORY):
                 kind = "a category" if role in CATEGORIES else "numbers"
                 notes.append(
@@ -62,6 +70,7 @@ def learn_schema(
             raise FewfitError(f"data.force: '{name}' {role.value}")
         else:
             notes.append(left_out(name, role.value))
+    categorical = list(categories)
     _check_declared(
         named | {"interactions": [name for pair in pairs for name in pair]}, names, categorical
     )
@@ -87,7 +96,7 @@ def learn_schema(
         named["splines"], pairs,
         named["reference"], data.min_level or 0, {}, data.counts, data.weights, data.prior,
     )  # fmt: skip
-    return schema, notes
+    return schema, categories, notes
 
 
 def _check_declared(named: dict[str, list[str]], names: list[str], categorical: list[str]) -> None:
@@ -115,26 +124,32 @@ def _put_first(dataset: Dataset, name: str, level: str) -> None:
 
 
 def _guessed_role(
-    train: Observations, name: str, missing: list[str], named: dict[str, list[str]]
+    cells: Cells, row_numbers: np.ndarray, missing: list[str], named: dict[str, list[str]]
 ) -> Role:
+    name = cells.column.name
     try:
-        role = role_of(train.frame[name], train.row_numbers, missing)
+        role = role_of(cells, row_numbers, missing)
     except FewfitError:
         if name in named["exclude"]:
             return Role.FREE_TEXT
         raise
-    forced_numbers = name in named["force"] and holds_numbers(train.frame[name].dtype)
+    forced_numbers = name in named["force"] and holds_numbers(cells.column.dtype)
     return Role.NUMBER if forced_numbers and role is not Role.CODES else role
 
 
 def build_dataset(
-    rows: Observations, schema: Schema, data: DataSettings, part: str = "training"
+    rows: Observations,
+    schema: Schema,
+    data: DataSettings,
+    part: str = "training",
+    known: Mapping[str, Cells] = {},
 ) -> tuple[Dataset, np.ndarray, list[Notice]]:
     """The training or test rows as a dataset, their positions in `rows`, and notes.
 
-    Incomplete rows may have been dropped.
+    Incomplete rows may have been dropped. `known` is as for `to_dataset`.
     """
-    dataset, notes = to_dataset(rows.frame, schema, rows.row_numbers, part == "training")
+    training = part == "training"
+    dataset, notes = to_dataset(rows.frame, schema, rows.row_numbers, training, known)
     faults = [
         f"'{name}' has {len(levels):,} levels; the limit is {MOST_LEVELS:,}. Merge levels, or exclude it."
         for name, levels in dataset.levels.items()
@@ -146,25 +161,19 @@ def build_dataset(
     ]
     if faults:
         raise FewfitError("\n".join(faults))
-    if part == "training":
+    if training:
         for name, level in zip(schema.referenced, data.reference.values(), strict=True):
             _put_first(dataset, name, level)
     forced = find_columns(data.force, schema.names, "data.force")
     dataset = replace(dataset, target=rows.target, y=rows.y, forced=forced, weights=rows.weights)
-    absent = missing_cells(dataset)
-    if (
-        part == "training"
-        and data.incomplete == "fill"
-        and (flags := _blank_flags(dataset, absent, data))
-    ):
+    absent = _missing_cells(dataset)
+    gaps = absent.sum(axis=1).tolist() if absent.any() else [0] * len(absent)
+    if training and data.incomplete == "fill" and (flags := _blank_flags(dataset, gaps, data)):
         marked = replace(schema, categorical=[*schema.categorical, *flags])
-        dataset, kept, notes = build_dataset(rows, marked, data)
+        dataset, kept, notes = build_dataset(rows, marked, data, known=known)
         text = "as a category: it holds one value, or nothing."
-        return (
-            dataset,
-            kept,
-            [Notice(Code.RETYPED, f"Read '{name}' {text}", name) for name in flags] + notes,
-        )
+        retyped = [Notice(Code.RETYPED, f"Read '{name}' {text}", name) for name in flags]
+        return dataset, kept, retyped + notes
     if data.incomplete == "drop" and (gone := absent.any(axis=0)).any():
         numbers = listing(rows.row_numbers[gone], 20)
         notes.append(
@@ -180,8 +189,8 @@ def build_dataset(
             + ("a level of their own." if name in dataset.levels else "the training median."),
             name,
         )
-        for name, count in zip(schema.names, absent.sum(axis=1).tolist(), strict=True)
-        if 0 < count < len(dataset) or (count and part == "test")
+        for name, count in zip(schema.names, gaps, strict=True)
+        if 0 < count < len(dataset) or (count and not training)
     ]
     return dataset, np.arange(len(dataset)), notes
 
@@ -190,8 +199,8 @@ def training_set(
     rows: Observations, data: DataSettings, split_column: str | None = None
 ) -> tuple[Dataset, np.ndarray, list[Notice]]:
     """`build_dataset`, with everything that training rows decide."""
-    schema, notes = learn_schema(rows, data, split_column)
-    train, kept, about_cells = build_dataset(rows, schema, data)
+    schema, categories, notes = _learn_schema(rows, data, split_column)
+    train, kept, about_cells = build_dataset(rows, schema, data, known=categories)
     if shift := prior_shift(train, data.prior):
         text = (
             f"Probabilities and metrics are those of a population with {data.prior:.2%} positives. "
@@ -201,28 +210,26 @@ def training_set(
     return replace(train, shift=shift), kept, notes + about_cells
 
 
-def _blank_flags(dataset: Dataset, absent: np.ndarray, data: DataSettings) -> list[str]:
+def _blank_flags(dataset: Dataset, gaps: list[int], data: DataSettings) -> list[str]:
     """Numbers such as "1 or blank", whose gaps are all that varies."""
-    schema, gaps = dataset.schema, absent.sum(axis=1)
-    declared = [
+    schema, rows = dataset.schema, len(dataset)
+    declared = {
         *schema.logged,
         *schema.monotone,
         *schema.splines,
         *data.numeric,
         *schema.categorical,
-    ]
-    enough = (
-        schema.names[i]
-        for i in np.flatnonzero(np.minimum(gaps, len(dataset) - gaps) >= FEWEST_GAPS)
-    )
+    }
     return [
         name
-        for name in enough
-        if name not in declared and np.nanmin(dataset[name]) == np.nanmax(dataset[name])
+        for name, count in zip(schema.names, gaps, strict=True)
+        if FEWEST_GAPS <= count <= rows - FEWEST_GAPS
+        and name not in declared
+        and np.nanmin(dataset[name]) == np.nanmax(dataset[name])
     ]
 
 
-def missing_cells(dataset: Dataset) -> np.ndarray:
+def _missing_cells(dataset: Dataset) -> np.ndarray:
     absent = np.isnan(dataset.values)
     for index, name in enumerate(dataset.schema.names):
         if "" in dataset.levels.get(name, ()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fewfit.data.columns import as_levels, with_text_names
+from fewfit.data.columns import Cells, as_levels, with_text_names
 from fewfit.data.dataset import Target
 from fewfit.data.options import DataSettings
 from fewfit.data.target import read_target
@@ -82,9 +82,9 @@ def read_data(data: DataSettings) -> pd.DataFrame:
 def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     frame = with_text_names(frame)
     check_size(len(frame), len(frame.columns), "The table")
-    row_numbers = np.arange(1, len(frame) + 1)
+    row_numbers, columns = np.arange(1, len(frame) + 1), frame.columns.tolist()
     notes = [Notice(Code.READING, text) for text in frame.attrs.get("notes", [])]
-    (name,) = find_columns([data.target], frame.columns.tolist(), "data.target")
+    (name,) = find_columns([data.target], columns, "data.target")
     data = data.model_copy(update={"missing": missing_codes(frame, data.missing)})
     if data.decimal:
         frame = frame.copy(deep=False)
@@ -105,7 +105,7 @@ def observe(frame: pd.DataFrame, data: DataSettings) -> Observations:
     target, y, about_target = read_target(frame, name, data, row_numbers)
     rows = Observations(frame, target, y, row_numbers, notes + about_target)
     rows = rows._without(np.isnan(y), f"without '{name}'")
-    if name in match_columns(filter(None, [data.counts, data.weights]), frame.columns).values():
+    if name in match_columns(filter(None, [data.counts, data.weights]), columns).values():
         raise FewfitError(f"'{name}' is the target, and cannot also count or weigh the rows.")
     if data.weights:
         rows = rows.weighted(
@@ -137,7 +137,7 @@ def _named_rows(frame: pd.DataFrame, data: DataSettings) -> np.ndarray:
     if data.id is None:
         raise FewfitError("data.drop_rows needs data.id, the column that names each row.")
     (column,) = find_columns([data.id], frame.columns, "data.id")
-    codes, names, _ = as_levels(frame[column], merge=False)
+    codes, names, _ = as_levels(Cells(frame[column]), merge=False)
     found = match_labels(data.drop_rows, names)
     if unknown := [name for name, place in zip(data.drop_rows, found, strict=True) if place < 0]:
         shown = listing((f"'{name}'" for name in unknown), 50)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from fewfit.data.dates import holds_dates, spell_dates
+from fewfit.data.columns import Cells
+from fewfit.data.dates import are_dates, spell_dates
 from fewfit.labels import TRUTHS, folded, spells_codes
 from fewfit.reading import headings
-from fewfit.reading.cells import distinct_cells, holds_numbers
+from fewfit.reading.cells import CURRENCY, holds_numbers
 
 if TYPE_CHECKING:
     from fewfit.reading.written_numbers import WrittenNumbers
@@ -21,6 +22,7 @@ FEWEST_ROWS = 10
 SMALLEST_DATE = 100_000
 # A spreadsheet's day numbers from 1927 to 2064.
 SHEET_DAYS = (10_000, 60_000)
+_LETTERS_OF_NUMBERS = re.compile(rf"{CURRENCY}|(?<=[\d.,])e")
 TELLING_NAMES = (headings.names_rows, headings.names_postcodes, headings.names_dates)
 
 
@@ -50,22 +52,28 @@ NUMBERS = (Role.NUMBER, Role.RESPELLED)
 CATEGORIES = (Role.CATEGORY, Role.MIXED, Role.CODES)
 
 
-def _written_numbers(column: pd.Series, missing: list[str]) -> "WrittenNumbers | None":
-    """None if a glance shows that it holds no number."""
-    cells = distinct_cells(column)[1]
-    if len(cells) <= MOST_UNDECLARED_LEVELS and not any(
-        folded(cell) in TRUTHS or re.search(r"\d", str(cell)) for cell in cells.tolist()
-    ):
+def _may_be_number(cell: object) -> bool:
+    """It is a truth value, or has a digit and no letters but those of a currency or an exponent."""
+    text = folded(cell)
+    if not re.search(r"\d", str(cell)):
+        return text in TRUTHS
+    return not re.search("[a-z]", _LETTERS_OF_NUMBERS.sub("", text))
+
+
+def _written_numbers(cells: Cells, missing: list[str]) -> "WrittenNumbers | None":
+    """None if a glance shows that they hold no number."""
+    if len(cells.distinct) <= MOST_UNDECLARED_LEVELS and not any(map(_may_be_number, cells.listed)):
         return None
     from fewfit.reading.written_numbers import WrittenNumbers  # imports Arrow
 
-    return WrittenNumbers(column, missing)
+    return WrittenNumbers(cells.column, missing)
 
 
-def is_numeric(column: pd.Series, missing: list[str]) -> bool:
-    if holds_numbers(column.dtype) or isinstance(column.dtype, pd.CategoricalDtype):
-        return holds_numbers(column.dtype)
-    text = _written_numbers(column, missing)
+def is_numeric(cells: Cells, missing: list[str]) -> bool:
+    dtype = cells.column.dtype
+    if holds_numbers(dtype) or isinstance(dtype, pd.CategoricalDtype):
+        return holds_numbers(dtype)
+    text = _written_numbers(cells, missing)
     return text is not None and text.is_numeric
 
 
@@ -74,9 +82,8 @@ def plainly_numbers(frame: pd.DataFrame) -> set[str]:
     names = frame.columns.tolist()
     typed = [place for place, dtype in enumerate(frame.dtypes.tolist()) if holds_numbers(dtype)]
     head = frame.iloc[:8].take(typed, axis=1).to_numpy(float, na_value=np.nan)
-    with np.errstate(invalid="ignore"):
-        rising = (np.diff(head, axis=0) > 0).all(axis=0)
-        short = (head < SMALLEST_DATE) | (head % 1 > 0)
+    rising = (head[1:] > head[:-1]).all(axis=0)
+    short = (head < SMALLEST_DATE) | (head > np.floor(head))
     return {
         names[place]
         for place, plain in zip(typed, (short.any(axis=0) & ~rising).tolist(), strict=True)
@@ -84,47 +91,49 @@ def plainly_numbers(frame: pd.DataFrame) -> set[str]:
     }
 
 
-def role_of(column: pd.Series, row_numbers: np.ndarray, missing: list[str]) -> Role:
+def role_of(cells: Cells, row_numbers: np.ndarray, missing: list[str]) -> Role:
+    column = cells.column
     if isinstance(column.dtype, pd.CategoricalDtype):
         return Role.CATEGORY
     if not column.count():
         return Role.EMPTY
     if holds_numbers(column.dtype):
-        return _role_of_numbers(column, column.to_numpy(float, na_value=np.nan), row_numbers)
-    if holds_dates(column):
+        return _role_of_numbers(cells, column.to_numpy(float, na_value=np.nan), row_numbers)
+    if are_dates(cells):
         return Role.DATE
-    text = _written_numbers(column, missing)
+    text = _written_numbers(cells, missing)
     if text is None or not text.is_numeric:
         mixed = text is not None and text.share(text.numeric & ~text.bounds) >= 0.5
-        return _role_of_labels(column, Role.MIXED if mixed else Role.CATEGORY)
+        return _role_of_labels(cells, Role.MIXED if mixed else Role.CATEGORY)
     digits = column.astype("str").str.strip()
     if headings.names_rows(column.name) and 2 * digits.nunique() > max(column.count(), 10):
         return Role.IDENTIFIER
     if digits.str.fullmatch(r"0\d{3,}|\d{16,}", na=False).any():
-        return _role_of_labels(column, Role.CODES)
+        return _role_of_labels(cells, Role.CODES)
     whole = digits.where(digits.str.fullmatch(r"[0-9]+", na=False)).astype(float)
     if whole.count() < 0.9 * column.count():
         return Role.RESPELLED if spells_codes(digits.dropna().unique().tolist()) else Role.NUMBER
-    return _role_of_numbers(column, whole.to_numpy(), row_numbers)
+    return _role_of_numbers(cells, whole.to_numpy(), row_numbers)
 
 
-def _role_of_labels(column: pd.Series, role: Role) -> Role:
-    cells = distinct_cells(column)[1]
-    if len(cells) <= min(max(column.count() / 2, 5), MOST_UNDECLARED_LEVELS):
+def _role_of_labels(cells: Cells, role: Role) -> Role:
+    distinct, filled = len(cells.distinct), np.count_nonzero(cells.codes >= 0)
+    if distinct <= min(max(filled / 2, 5), MOST_UNDECLARED_LEVELS):
         return role
-    units = cells[:100].astype("str").str.extract(r"^-?[\d.,]+ ?([^\d\s.,]{1,10})$", expand=False)
+    first = cells.distinct[:100].astype("str")
+    units = first.str.extract(r"^-?[\d.,]+ ?([^\d\s.,]{1,10})$", expand=False)
     if units.notna().all() and units.nunique() == 1:
         return Role.MEASURES
-    many = len(cells) > column.count() / 2 and not headings.names_postcodes(column.name)
+    many = distinct > filled / 2 and not headings.names_postcodes(cells.column.name)
     return Role.IDENTIFIER if many else Role.FREE_TEXT
 
 
-def _role_of_numbers(column: pd.Series, values: np.ndarray, row_numbers: np.ndarray) -> Role:
-    name, present = column.name, values[~np.isnan(values)]
+def _role_of_numbers(cells: Cells, values: np.ndarray, row_numbers: np.ndarray) -> Role:
+    name, present = cells.column.name, values[~np.isnan(values)]
     if len(present) < FEWEST_ROWS or not np.isfinite(present).all() or (present % 1).any():
         return Role.NUMBER
     if headings.names_postcodes(name):
-        return _role_of_labels(column, Role.CODES)
+        return _role_of_labels(cells, Role.CODES)
     span = row_numbers[-1] - row_numbers[0]
     if (np.diff(values) > 0).all() and values[-1] - values[0] <= 1.05 * span:
         return Role.IDENTIFIER

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fewfit.data.columns import as_levels, as_numbers
+from fewfit.data.columns import Cells, as_levels, as_numbers
 from fewfit.data.dataset import Schema, Target, codes_for
 from fewfit.data.options import DataSettings
 from fewfit.data.roles import is_numeric
@@ -22,11 +22,15 @@ def read_target(
     frame: pd.DataFrame, name: str, data: DataSettings, row_numbers: np.ndarray
 ) -> tuple[Target, np.ndarray, list[Notice]]:
     """The target, its value in each row or NaN, and notes."""
-    codes = codes_for(data.missing, name)
-    declared = name in match_columns(data.numeric, frame.columns).values()
-    logged = name in match_columns(data.log, frame.columns).values()
+    codes, columns = codes_for(data.missing, name), frame.columns.tolist()
+    declared = name in match_columns(data.numeric, columns).values()
+    logged = name in match_columns(data.log, columns).values()
     frame = respelled(frame, {name: {}}) if declared else frame
-    if is_numeric(frame[name], codes):
+    column = frame[name]
+    if not (codes or logged) and data.positive is None and _is_indicator(column):
+        return Target(name, "1", "0"), (column.to_numpy() == 1).astype(float), []
+    cells = Cells(column)
+    if is_numeric(cells, codes):
         (y,), notes, _ = as_numbers(frame, {name: name}, Schema([name], missing=codes), row_numbers)
         present = y[~np.isnan(y)]
         if len(present) and ((present > present.min()) & (present < present.max())).any():
@@ -38,12 +42,21 @@ def read_target(
                     "not two. Unset it for linear regression, or recode the target."
                 )
             if logged and (y <= 0).any():
-                cells = cells_at(frame[name], y <= 0, row_numbers)
-                raise FewfitError(f"data.log: '{name}' has no logarithm in {cells}.")
+                where = cells_at(column, y <= 0, row_numbers)
+                raise FewfitError(f"data.log: '{name}' has no logarithm in {where}.")
             return Target(name, log=logged), y, notes
     if logged:
         raise FewfitError(f"data.log: the target '{name}' holds classes, and has no logarithm.")
-    return _read_classes(frame[name], codes, data.positive)
+    return _read_classes(cells, codes, data.positive)
+
+
+def _is_indicator(column: pd.Series) -> bool:
+    """Whether it holds the numbers 0 and 1, and nothing else. That spares reading it as labels."""
+    if column.dtype.kind not in "iuf":
+        return False
+    values = column.to_numpy()
+    ones, zeros = np.count_nonzero(values == 1), np.count_nonzero(values == 0)
+    return bool(ones and zeros and ones + zeros == len(values))
 
 
 def _refuse_coded_classes(name: str, y: np.ndarray, row_numbers: np.ndarray) -> None:
@@ -68,12 +81,12 @@ def _refuse_coded_classes(name: str, y: np.ndarray, row_numbers: np.ndarray) -> 
 
 
 def _read_classes(
-    column: pd.Series, missing: list[str], wanted: str | None
+    cells: Cells, missing: list[str], wanted: str | None
 ) -> tuple[Target, np.ndarray, list[Notice]]:
-    name = str(column.name)
-    codes, labels, notes = as_levels(column, missing)
+    name = str(cells.column.name)
+    codes, labels, notes = as_levels(cells, missing)
     if len([label for label in labels if label]) > 2:
-        codes, labels, notes = as_levels(column, [*missing, *MISSING_MARKS])
+        codes, labels, notes = as_levels(cells, [*missing, *MISSING_MARKS])
     classes = [label for label in labels if label]
     if len(classes) != 2:
         counts = np.bincount(codes).tolist()
@@ -84,10 +97,8 @@ def _read_classes(
             + " If some mean unknown, list them under data.missing."
             * (2 < len(classes) < 6)
         )
-    obvious = tuple(map(folded, classes)) in OBVIOUS_CLASSES or [*map(label_value, classes)] == [
-        0,
-        1,
-    ]
+    binary = [label_value(label) for label in classes] == [0, 1]
+    obvious = binary or tuple(map(folded, classes)) in OBVIOUS_CLASSES
     if wanted is None and not obvious:
         raise FewfitError(
             f"Which class of '{name}' is the positive one, '{classes[0]}' or '{classes[1]}'? "

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fewfit.assess.calibration import calibration_slope
 from fewfit.assess.roc import auc_error
-from fewfit.data.columns import as_levels, as_numbers
+from fewfit.data.columns import Cells, as_levels, as_numbers
 from fewfit.data.dataset import Schema, codes_for, spread_rows
 from fewfit.design.terms.steps import bin_of
 from fewfit.engine.metrics import Metrics, Scored, classify
@@ -32,7 +32,7 @@ def read_outcomes(
         return as_numbers(frame, {name: name}, schema, row_numbers)[0][0]
     classes = [target.negative, target.positive]
     places, labels, _ = as_levels(
-        frame[name], [*codes, *set(MISSING_MARKS) - {each.lower() for each in classes}]
+        Cells(frame[name]), [*codes, *set(MISSING_MARKS) - {each.lower() for each in classes}]
     )
     found = np.array(match_labels(labels, classes), float)
     if strange := [

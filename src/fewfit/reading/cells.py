@@ -17,6 +17,11 @@ SHEET_ERROR = (
     r"(?i)^#(n/?[adv]|[¡¿]?(div/0|value|ref|name|num|null|spill|calc|wert|bezug|zahl|valeur|nom|nombre"
     r"|valor)[!?])$"
 )
+CURRENCY = (
+    r"(?:us|r|a|c|hk|nz|s)?\$|[€£¥₩₹₽₺₪฿원円元]|zł|kč|kr\.?|aed|ars|aud|brl|cad|chf|clp|cny|cop|czk|dkk|"
+    "eur|gbp|hkd|huf|idr|ils|inr|jpy|krw|mxn|myr|ngn|nok|nzd|php|pln|ron|rub|sar|sek|sgd|thb|try|twd|"
+    "usd|vnd|zar"
+)
 SAMPLE_ROWS = 200
 
 

@@ -12,16 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewfit.labels import TRUTHS, folded
-from fewfit.reading.cells import MISSING_MARKS, SHEET_ERROR, distinct_cells, text_of
+from fewfit.reading.cells import CURRENCY, MISSING_MARKS, SHEET_ERROR, distinct_cells, text_of
 
 # With fewer different plain numbers, `>2` or `3+` is the top level of a category.
 FEWEST_BESIDE_BOUNDS = 8
 
-_CURRENCY = (
-    r"(?:us|r|a|c|hk|nz|s)?\$|[€£¥₩₹₽₺₪฿원円元]|zł|kč|kr\.?|aed|ars|aud|brl|cad|chf|clp|cny|cop|czk|dkk|"
-    "eur|gbp|hkd|huf|idr|ils|inr|jpy|krw|mxn|myr|ngn|nok|nzd|php|pln|ron|rub|sar|sek|sgd|thb|try|twd|"
-    "usd|vnd|zar"
-)
 _SAME_CURRENCY = {"eur": "€", "usd": "$", "us$": "$", "gbp": "£", "jpy": "¥", "krw": "₩", "원": "₩"}
 _SPACE = "[ '’]"
 _BOUND = r"^([<>]=?|[≤≥]) ?|\+$"
@@ -68,8 +63,8 @@ class WrittenNumbers:
 
         bare = pc.replace_substring(self._words, "\N{MINUS SIGN}", "-")
         bare = pc.replace_substring_regex(bare, rf"{_BOUND}|^'|{_SPACE}*%$", "")
-        bare = pc.replace_substring_regex(bare, rf"^([-+(]?) ?(?:{_CURRENCY}) *", r"\1")
-        bare = pc.replace_substring_regex(bare, rf" *(?:{_CURRENCY})([-)]?)$", r"\1")
+        bare = pc.replace_substring_regex(bare, rf"^([-+(]?) ?(?:{CURRENCY}) *", r"\1")
+        bare = pc.replace_substring_regex(bare, rf" *(?:{CURRENCY})([-)]?)$", r"\1")
         self._bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([\d.,]{3,})-$", r"-\1\2")
         self._fits = {mark: _matches(self._bare, _pattern(mark)) & ~self.absent for mark in ".,"}
         self.numeric = self._fits["."] | self._fits[","]
@@ -130,8 +125,8 @@ class WrittenNumbers:
 
     @cached_property
     def currencies(self) -> dict[str, np.ndarray]:
-        dressed = self._written(_CURRENCY).nonzero()[0]
-        signs = pc.extract_regex(self._words.take(dressed), f"(?P<sign>{_CURRENCY})").field(0)
+        dressed = self._written(CURRENCY).nonzero()[0]
+        signs = pc.extract_regex(self._words.take(dressed), f"(?P<sign>{CURRENCY})").field(0)
         found: dict[str, np.ndarray] = {}
         for sign in pc.unique(signs).to_pylist():
             own = found.setdefault(_SAME_CURRENCY.get(sign, sign), np.zeros(len(self._raw), bool))
@@ -146,7 +141,7 @@ class WrittenNumbers:
     @property
     def zero_dashes(self) -> np.ndarray:
         """Accounts write zero as a dash, padded or among sums of money, and write no other zero."""
-        in_accounts = _matches(self._raw, rf"(?i)\s$|{_CURRENCY}")
+        in_accounts = _matches(self._raw, rf"(?i)\s$|{CURRENCY}")
         if self.dashes.any() and (
             self.currencies or self._written(r"\d[., ]\d{3}[.,]\d\d\)?$").any()
         ):

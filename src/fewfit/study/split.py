@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit.data import columns, splits
+from fewfit.data import splits
+from fewfit.data.columns import Cells, as_levels
 from fewfit.data.dataset import Dataset
 from fewfit.data.dates import as_time_ranks
 from fewfit.data.intake import build_dataset, training_set
@@ -59,7 +60,7 @@ def _training_rows(
 def _ranks(rows: Observations, split: SplitSettings, column: str) -> np.ndarray:
     if split.kind == "time":
         return as_time_ranks(rows.frame[column])
-    codes, groups, _ = columns.as_levels(rows.frame[column])
+    codes, groups, _ = as_levels(Cells(rows.frame[column]))
     if "" in groups:
         empty = cells_at(rows.frame[column], codes == groups.index(""), rows.row_numbers)
         raise FewfitError(f"split.column: '{column}' is empty in {empty}. Give every row a group.")

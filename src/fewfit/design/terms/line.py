@@ -50,7 +50,8 @@ class Line(Term):
         each, present = np.arange(len(block)), np.full(len(block), block.shape[1])
         gaps = np.isnan(ordered[:, -1])
         present[gaps] -= np.isnan(ordered[gaps]).sum(axis=1)
-        fills = np.nan_to_num((ordered[each, (present - 1) // 2] + ordered[each, present // 2]) / 2)
+        fills = (ordered[each, (present - 1) // 2] + ordered[each, present // 2]) / 2
+        fills[present == 0] = 0
         lows, highs = ordered[:, 0], ordered[each, present - 1]
         if gaps.any():
             np.copyto(block, fills[:, None], where=np.isnan(block))
@@ -74,9 +75,8 @@ class Line(Term):
             for index, (name, (center, scale, fill, low, high)) in enumerate(table)
         ]
         rows = block.shape[1]
-        for index in (
-            (np.minimum(present, rows - present) >= FEWEST_GAPS) & (scales > 0)
-        ).nonzero()[0]:
+        marked = (np.minimum(present, rows - present) >= FEWEST_GAPS) & (scales > 0)
+        for index in marked.nonzero()[0]:
             share = float(1 - present[index] / rows)
             lines[index].centers.append(share)
             lines[index].scales.append(indicator_scale(share, rows))
@@ -125,8 +125,10 @@ class Line(Term):
         return float(weights[0])
 
     def notices(self) -> list[Notice]:
+        if not self.marks_gaps:
+            return []
         text = f"'{self.name}' has enough gaps for an indicator of them."
-        return [Notice(Code.FILLED, text, self.name)] * self.marks_gaps
+        return [Notice(Code.FILLED, text, self.name)]
 
     @property
     def reasons(self) -> list[Notice]:
