@@ -138,8 +138,8 @@ class Dataset:
         """A copy of some variables on some rows, with the logarithms that the schema asks for."""
         block = self.values[[self.places[name] for name in names]]
         block = block if rows is None else block.take(rows, axis=1)
-        for name in set(self.schema.logged).intersection(names):
-            np.log(own := block[names.index(name)], out=own)
+        for place in map(names.index, set(self.schema.logged).intersection(names)):
+            block[place] = logarithms(block[place])
         return block
 
     def arrays(self) -> dict[str, Any]:
@@ -151,6 +151,11 @@ class Dataset:
             name: array.take(rows, axis=-1) for name, array in self.arrays().items()
         }
         return replace(self, **taken)
+
+
+def logarithms(values: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
+    """Gaps stay gaps. A value that has no logarithm gives `otherwise`."""
+    return np.log(values, out=np.full(len(values), otherwise), where=~(values <= 0))
 
 
 def spread_rows(rows: int, most: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewfit.data.dataset import FEWEST_GAPS, Dataset
+from fewfit.data.dataset import FEWEST_GAPS, Dataset, logarithms
 from fewfit.design.strays import bulk_range, suspects
 from fewfit.design.terms.term import Doubt, Reader, Term, Writer, indicator_scale
 from fewfit.limits import CELLS_AT_ONCE
@@ -109,9 +109,7 @@ class Line(Term):
 
     def transformed(self, values: np.ndarray) -> np.ndarray:
         """A value without a logarithm counts as the lowest in training."""
-        if not self.log:
-            return values
-        return np.log(values, out=np.full(len(values), self.low), where=~(values <= 0))
+        return logarithms(values, self.low) if self.log else values
 
     def reader(self, dataset: Dataset) -> Reader:
         source = dataset.places[self.name]
