@@ -39,55 +39,43 @@ def _round_step(line: Line) -> float:
     return max(step, 1.0) if whole else step
 
 
-def _changes(term: Term) -> Iterator[tuple[str, int | None, float]]:
-    """A change in words, the term's column that it moves (None for the baseline), and by how much."""
+def _changes(term: Term, figures: dict[str, np.ndarray]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each change in words, and its figures. `figures` are per unit of each of the term's columns."""
+
+    def at(column: int, step: float = 1.0) -> dict[str, Any]:
+        return {key: step * own[column] for key, own in figures.items()}
+
     if isinstance(term, Line):
         step = math.log(2) if term.log else _round_step(term)
-        yield "doubles" if term.log else f"rises by {step:,.12g}", 0, step
-        yield from [("is missing, not the median", 1, 1.0)] * term.marks_gaps
+        yield "doubles" if term.log else f"rises by {step:,.12g}", at(0, step)
+        if term.marks_gaps:
+            yield "is missing, not the median", at(1)
     elif isinstance(term, Levels):
+        figures = {key: np.append(0, own) for key, own in figures.items()}
+        origin, role = 0, "baseline"
+        # Against a baseline of a few rows, every other level would show those rows' luck.
+        if term.counts[0] < min(FEW_FOR_A_BASELINE, max(term.counts) / 4):
+            origin, role = int(np.argmax(term.counts)), "commonest"
+            figures = {"effect": figures["effect"] - figures["effect"][origin]}
         for place, level in enumerate(term.levels):
-            yield (
-                f"is {level or 'missing'}" + " (the baseline)" * (not place),
-                place - 1 if place else None,
-                1.0,
-            )
+            change = f"is {level or 'missing'}"
+            if place == origin:
+                yield f"{change} (the {role})", dict.fromkeys(figures)
+            else:
+                yield change, at(place)
     elif isinstance(term, Interaction):
         for place, name in enumerate(term.expressions()):
-            yield f"{name} rises by 1", place, 1.0
-
-
-def _beside_the_commonest(term: Levels, estimates: np.ndarray) -> list[dict[str, Any]]:
-    """Against a baseline of a few rows, every other level would show those rows' luck."""
-    effects, usual = np.append(0, estimates[: len(term.centers)]), int(np.argmax(term.counts))
-    return [
-        {
-            "variable": term.name,
-            "change": f"is {level or 'missing'}" + " (the commonest)" * (place == usual),
-            "effect": None if place == usual else effects[place] - effects[usual],
-        }
-        for place, level in enumerate(term.levels)
-    ]  # fmt: skip
+            yield f"{name} rises by 1", at(place)
 
 
 def _per_step(model: Model, coefficients: Table, order: list[str]) -> Table:
-    rows: list[dict[str, Any]] = []
+    sources = {"effect": "estimate", "low": "low", "high": "high"}
+    known = {key: coefficients[own] for key, own in sources.items() if own in coefficients}
     starts = dict(zip(model.encoding.names, model.encoding.starts.tolist(), strict=False))
-    ranks = {name: place for place, name in enumerate(order)}
+    ranks, rows = {name: place for place, name in enumerate(order)}, []
     for term in sorted(model.encoding.terms, key=lambda term: ranks.get(term.name, len(ranks))):
-        if isinstance(term, Levels) and term.counts[0] < min(
-            FEW_FOR_A_BASELINE, max(term.counts) / 4
-        ):
-            rows += _beside_the_commonest(term, coefficients["estimate"][starts[term.name] :])
-            continue
-        for change, column, step in _changes(term):
-            figures = {
-                key: None
-                if column is None
-                else step * coefficients[source][starts[term.name] + column]
-                for key, source in (("effect", "estimate"), ("low", "low"), ("high", "high"))
-                if source in coefficients
-            }
+        columns = slice(starts[term.name], starts[term.name] + len(term.centers))
+        for change, figures in _changes(term, {key: own[columns] for key, own in known.items()}):
             rows.append({"variable": term.name, "change": change, **figures})
     return table_of(rows)
 
