@@ -89,20 +89,27 @@ class HeldOut:
         mean = mean_of(values, self._weights)
         return Estimate(mean, self._influences(values - mean) / total_of(values, self._weights))
 
+    def loss(self, predictions: Sequence[np.ndarray]) -> Estimate:
+        """The one of the `estimates` that ranks methods."""
+        p = np.concatenate(predictions)
+        if self.train.family.has_classes:
+            return self._mean(row_log_losses(self._y, p))
+        squared = self._mean((self._y - p) ** 2)
+        rmse = math.sqrt(squared.value)
+        return Estimate(rmse, squared.influences / max(2 * rmse, 1e-300))
+
     def estimates(self, predictions: Sequence[np.ndarray]) -> Estimates:
         """Every metric of the family, over all the held-out rows together."""
         y, p = self._y, np.concatenate(predictions)
         squared = self._mean((y - p) ** 2)
         if not self.train.family.has_classes:
-            rmse, total = math.sqrt(squared.value), self._mean((y - mean_of(y, self._weights)) ** 2)
-            share = squared.value / max(total.value, 1e-300)
+            total = self._mean((y - mean_of(y, self._weights)) ** 2)
+            spread = max(total.value, 1e-300)
+            share = squared.value / spread
             return {
-                "rmse": Estimate(rmse, squared.influences / max(2 * rmse, 1e-300)),
+                "rmse": self.loss(predictions),
                 "mae": self._mean(np.abs(y - p)),
-                "r2": Estimate(
-                    1 - share,
-                    (share * total.influences - squared.influences) / max(total.value, 1e-300),
-                ),
+                "r2": Estimate(1 - share, (share * total.influences - squared.influences) / spread),
             }
         ranking = Ranking.of(y, p, self._weights)
         widest = ranking.cutoffs[np.abs(np.subtract(*ranking.rates())).argmax()]
@@ -116,7 +123,7 @@ class HeldOut:
         padded = np.add(rates["tpr"].plausible, rates["tnr"].plausible).tolist()
         return self.of_decisions(p >= 0.5) | {
             "auc": self._auc(predictions),
-            "log_loss": self._mean(row_log_losses(y, p)),
+            "log_loss": self.loss(predictions),
             "brier": squared,
             "ks": replace(ks, plausible=(ks.value - by_chance, *(end - 1 for end in padded))),
         }
@@ -138,10 +145,8 @@ class HeldOut:
         def with_changes(
             matrix: np.ndarray, steps: np.ndarray
         ) -> dict[str, tuple[float, np.ndarray]]:
-            found, more = (
-                metrics_of(*matrix),
-                [metrics_of(*row) for row in matrix + np.diag(steps)],
-            )
+            found = metrics_of(*matrix.tolist())
+            more = [metrics_of(*row) for row in (matrix + np.diag(steps)).tolist()]
             return {
                 name: (float(value), np.array([each[name] - value for each in more]) / steps)
                 for name, value in found.items()
@@ -165,10 +170,8 @@ class HeldOut:
             y, mass = self.train.y[rows], weights_at(self.train.weights, rows)
             if y.min() < y.max():
                 for outcome, own in zip((1, 0), placements(y, p, mass), strict=True):
-                    places, part = (
-                        start + (y == outcome).nonzero()[0],
-                        weights_at(mass, y == outcome),
-                    )
+                    rows_of_class = (y == outcome).nonzero()[0]
+                    places, part = start + rows_of_class, weights_at(mass, rows_of_class)
                     shares[places], of_fold[places] = own, mean_of(own, part)
                     weights[places] = weighted(np.ones(len(own)), part) / total_of(own, part)
             start += len(rows)
@@ -181,14 +184,17 @@ class HeldOut:
         return auc_estimate(auc, self._by_unit((shares - auc) * weights / count), rarer)
 
     def means(self, folds: list[Metrics], estimates: Estimates) -> Metrics:
-        """Means over the resamples where each metric is defined. The confusion matrix is summed."""
+        """Means over the resamples where each metric is defined. The confusion matrix is summed.
+
+        The metrics that are pooled come from the `estimates` instead.
+        """
         few = effective_rows(self._y, self._weights) < FEWEST_ROWS_TO_AVERAGE * len(folds)
         pooled = (*POOLED, *["rmse"] * few)
         means = {}
         for name in folds[0]:
             defined = [fold[name] for fold in folds if not math.isnan(fold[name])]
             means[name] = sum(defined) if name in COUNTS else float(np.mean(defined or math.nan))
-        return means | {name: estimates[name].value for name in pooled if name in means}
+        return means | {name: own.value for name, own in estimates.items() if name in pooled}
 
     def summarise(
         self, folds: list[Metrics], estimates: Estimates, training: Metrics, size: int
@@ -203,7 +209,8 @@ class HeldOut:
         means, intervals = self.means(folds, estimates), {}
         for name in [name for name in means if name not in COUNTS]:
             own = estimates[name]
-            excess = float(np.nan_to_num(own.value - training[name])) / (self.overfit + 1)
+            gap = own.value - training[name]
+            excess = 0.0 if math.isnan(gap) else gap / (self.overfit + 1)
             centred = replace(own, value=own.value - excess * (self.overfit - 1))
             # The losses feel all of that chi-square's variance; ranks and shares about half of it.
             spread = 2 * excess * math.sqrt((1 + (name in LOSSES)) / size)
@@ -233,11 +240,9 @@ class HeldOut:
 
     def loss_p_value(self, loss: Estimate, baseline: Estimate) -> float:
         """The same for a loss no better than the intercept alone's. In time, any trend beats that."""
-        return (
-            1.0
-            if self.train.times is not None
-            else (baseline - loss).p_value(1e-9 * baseline.value)
-        )
+        if self.train.times is not None:
+            return 1.0
+        return (baseline - loss).p_value(1e-9 * baseline.value)
 
     def tail_p_value(
         self, predictions: Sequence[np.ndarray], baseline: Sequence[np.ndarray]
@@ -258,10 +263,8 @@ class HeldOut:
         """Mann and Whitney's test of the AUC, or Spearman's; in clusters, a robust test of the slope."""
         outcomes = self._outcome_ranks
         total = float(scores @ outcomes)
-        error, df = (
-            float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std()),
-            math.inf,
-        )
+        error = float(np.linalg.norm(np.bincount(self._scored, scores)) * outcomes.std())
+        df = math.inf
         if self._clusters is not None and error > 0:
             residuals = outcomes - scores * total / (scores @ scores)
             # A cluster pulls the slope towards itself, which hides part of its residual.

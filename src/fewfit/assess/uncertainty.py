@@ -7,6 +7,7 @@ events, which a new sample would not. Per-row losses carry it (Bayle, Bayle, Jan
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -44,17 +45,21 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.influences - other.influences)
 
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return (self.influences - self.influences.mean()) ** 2
+
     @property
     def error(self) -> float:
         count = len(self.influences)
-        return math.sqrt(count * self.influences.var(ddof=1)) if count > 1 else math.nan
+        return math.sqrt(count * (self._squares.sum() / (count - 1))) if count > 1 else math.nan
 
     @property
     def df(self) -> float:
         """Student's degrees of freedom, which are fewer when a few units make most of the variance."""
-        squares = (self.influences - self.influences.mean()) ** 2
-        spread = len(squares) * (squares / squares.sum()).var() if squares.any() else 0
-        return min(len(squares) - 1, 2 / spread if spread else math.inf)
+        count, total = len(self.influences), self._squares.sum()
+        spread = count * (self._squares / total).var() if total else 0
+        return min(count - 1, 2 / spread if spread else math.inf)
 
     def p_value(self, above: float) -> float:
         """The one-sided p-value of a true value no higher than `above`."""

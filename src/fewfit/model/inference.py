@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from fewfit.engine.families import LINEAR
 from fewfit.engine.metrics import Metrics
 from fewfit.engine.rank import exact_repeats, triangle_of_blocks
 from fewfit.engine.weighting import as_mass, mean_of, total_of, variance_of, weighted
+from fewfit.limits import CELLS_AT_ONCE
 from fewfit.model.fitted import Model
 from fewfit.tabular import Table
 
@@ -50,6 +51,15 @@ class Inference:
             yield part, self.model.feature_block(block)[self.estimated]
 
     @cached_property
+    def _kept_blocks(self) -> list[tuple[slice, np.ndarray]]:
+        """A small design is encoded only once."""
+        small = len(self.estimated) * len(self.train) <= CELLS_AT_ONCE
+        return list(self.blocks()) if small else []
+
+    def _all_blocks(self) -> Iterable[tuple[slice, np.ndarray]]:
+        return self._kept_blocks or self.blocks()
+
+    @cached_property
     def _population_eta(self) -> np.ndarray:
         return self.model.linear_predictor(self.train)
 
@@ -79,7 +89,7 @@ class Inference:
         return self.family.dispersion(self.deviance, self.residual_df)
 
     def weighted_blocks(self) -> Iterator[np.ndarray]:
-        return (block * np.sqrt(self.weights[part]) for part, block in self.blocks())
+        return (block * np.sqrt(self.weights[part]) for part, block in self._all_blocks())
 
     @cached_property
     def information_root(self) -> np.ndarray:
@@ -137,14 +147,14 @@ class Inference:
         scores = errors * mass * math.sqrt(len(mass) / (len(mass) - 1))
         root = self.covariance_root
         return root @ triangle_of_blocks(
-            lambda: (root.T @ block * scores[part] for part, block in self.blocks())
+            lambda: (root.T @ block * scores[part] for part, block in self._all_blocks())
         )
 
     def _standard_errors(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the standardised coefficients that are estimated, and of the units' mixtures of them."""
         mixtures = np.array([*self.model.feature_units.mixtures.values()])[:, self.estimated]
         if self.suits_statsmodels:
-            X = np.hstack([block for _, block in self.blocks()])
+            X = np.hstack([block for _, block in self._all_blocks()])
             start = self.beta[self.estimated] - self.train.shift * (self.estimated == 0)
             with warnings.catch_warnings(action="ignore"):  # of perfect fits
                 found = self.family.glm(self.train.response, X, start)

@@ -37,10 +37,8 @@ def by_variable(names: list[str], values: Mapping[str, Mapping[str, float]]) -> 
 
 
 def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
-    sizes, candidates = (
-        {name: len(own.terms) for name, own in described.items()},
-        evidence.split.variables,
-    )
+    sizes = {name: len(own.terms) for name, own in described.items()}
+    candidates = evidence.split.variables
     if not evidence.held_out:
         bics = {name: own.fit["bic"] for name, own in described.items()}
         null = next(iter(described.values())).fit["null_bic"]
@@ -48,61 +46,59 @@ def judge(evidence: Evidence, described: dict[str, Finished]) -> Judgement:
 
     scored, loss = evidence.scored, evidence.split.train.family.loss
     of_intercept = scored.estimates(baseline := evidence.out_of_fold(None))
-    methods, folds, errors, p_values, shares, joint_ranks = {}, [], {}, {}, {}, np.zeros(1)
+    folds = {name: evidence.fold_metrics(name) for name in described}
+    methods, losses, errors, p_values, shares, joint_ranks = {}, {}, {}, {}, {}, np.zeros(1)
     for name, method in described.items():
-        predictions, own = evidence.out_of_fold(name), evidence.fold_metrics(name)
-        estimates = scored.estimates(predictions)
-        means, intervals = scored.summarise(
-            own, estimates, method.train, int(method.fit["parameters"])
-        )
+        predictions = evidence.out_of_fold(name)
+        own, ranks = scored.loss(predictions), scored.ranks(predictions, baseline)
+        losses[name], errors[name] = scored.means(folds[name], {loss: own})[loss], own.error
         # Ranks have more power on small tables, and the tails and the loss for an effect on few rows.
-        ranks = scored.ranks(predictions, baseline)
         p_values[name] = min(
             scored.rank_p_value(ranks),
             scored.tail_p_value(predictions, baseline),
-            scored.loss_p_value(estimates[loss], of_intercept[loss]),
+            scored.loss_p_value(own, of_intercept[loss]),
         )
-        joint_ranks, errors[name] = joint_ranks + ranks, estimates[loss].error
-        shares[name], steadiness = stability(
-            method.terms, [fit.terms for fit in evidence.runs[name].resamples]
-        )
-        methods[name] = method.with_(
-            resampled=means, intervals=intervals, loss_error=errors[name], stability=steadiness
-        )
-        folds += [{"method": name, "resample": i + 1, **fold} for i, fold in enumerate(own)]
-    verdict = judge_resampled(
-        {name: own.judged[loss] for name, own in methods.items()},
-        errors,
-        of_intercept[loss].value,
-        sizes,
-        methods_with_signal(scored.rank_p_value(joint_ranks), p_values),
-    )
-    methods, differences = _beside_the_best(evidence, methods, verdict.best)
+        joint_ranks = joint_ranks + ranks
+        picks = [fit.terms for fit in evidence.runs[name].resamples]
+        shares[name], steadiness = stability(method.terms, picks)
+        methods[name] = method.with_(loss_error=errors[name], stability=steadiness)
+    with_signal = methods_with_signal(scored.rank_p_value(joint_ranks), p_values)
+    verdict = judge_resampled(losses, errors, of_intercept[loss].value, sizes, with_signal)
+    methods, differences = _beside_the_best(evidence, methods, folds, verdict.best)
     tables = {
         "resampled": differences,
-        "folds": table_of(folds),
+        "folds": table_of([
+            {"method": name, "resample": count, **fold}
+            for name, own in folds.items() for count, fold in enumerate(own, 1)
+        ]),
         "selection_frequency": by_variable(candidates, shares),
-    }
-    return Judgement(
-        verdict, methods, scored.means(evidence.fold_metrics(None), of_intercept), tables
-    )
+    }  # fmt: skip
+    intercept_alone = scored.means(evidence.fold_metrics(None), of_intercept)
+    return Judgement(verdict, methods, intercept_alone, tables)
 
 
 def _beside_the_best(
-    evidence: Evidence, methods: dict[str, Finished], best_name: str
+    evidence: Evidence, methods: dict[str, Finished], folds: dict[str, list[Metrics]], best: str
 ) -> tuple[dict[str, Finished], Table]:
-    """Every metric with its paired difference. Estimates are as long as the table, so none was kept."""
-    scored, compared = evidence.scored, {}
-    best, rows = scored.estimates(evidence.out_of_fold(best_name)), []
+    """Every metric with its interval and its paired difference.
+
+    Estimates are as long as the table, so only the best method's are kept.
+    """
+    scored, loss = evidence.scored, evidence.split.train.family.loss
+    of_best = scored.estimates(evidence.out_of_fold(best))
+    best_means, compared, rows = scored.means(folds[best], of_best), {}, []
     for name, method in methods.items():
-        estimates = scored.estimates(evidence.out_of_fold(name))
-        for metric, (low, high) in method.intervals.items():
-            lead = method.judged[metric] - methods[best_name].judged[metric]
-            least, most = replace(estimates[metric] - best[metric], value=lead).interval()
-            if metric == evidence.split.train.family.loss:
-                compared[name] = method.with_(difference={"mean": lead, "low": least, "high": most})
+        estimates = of_best if name == best else scored.estimates(evidence.out_of_fold(name))
+        size = int(method.fit["parameters"])
+        means, intervals = scored.summarise(folds[name], estimates, method.train, size)
+        for metric, (low, high) in intervals.items():
+            lead = means[metric] - best_means[metric]
+            least, most = replace(estimates[metric] - of_best[metric], value=lead).interval()
+            if metric == loss:
+                gap = {"mean": lead, "low": least, "high": most}
+                compared[name] = method.with_(resampled=means, intervals=intervals, difference=gap)
             rows.append({
-                "method": name, "metric": metric, "mean": method.judged[metric], "low": low, "high": high,
+                "method": name, "metric": metric, "mean": means[metric], "low": low, "high": high,
                 "minus_best": lead, "minus_best_low": least, "minus_best_high": most,
             })  # fmt: skip
     return compared, table_of(rows)
