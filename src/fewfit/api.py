@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from fewfit.data.columns import with_text_names
@@ -110,9 +111,19 @@ def compare(
     }
     config = study_config({"data": data}, settings)
     frame = with_text_names(frame)
-    hashable = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind == "O"})
-    cells = pd.util.hash_pandas_object(hashable, index=False).to_numpy()
-    data_hash = hashlib.sha256(repr(frame.columns.tolist()).encode() + cells.tobytes()).hexdigest()
-    return Comparison(
-        run_study(config, lambda: (observe(frame, config.data), data_hash), progress=True)
+    findings = run_study(
+        config, lambda: (observe(frame, config.data), _digest(frame)), progress=True
     )
+    return Comparison(findings)
+
+
+def _digest(frame: pd.DataFrame) -> str:
+    # Python's objects and Arrow's lists are hashed by their text.
+    loose = [
+        name
+        for name, dtype in frame.dtypes.items()
+        if dtype.kind == "O" and isinstance(dtype, np.dtype | pd.ArrowDtype)
+    ]
+    cells = pd.util.hash_pandas_object(frame.astype(dict.fromkeys(loose, "str")), index=False)
+    names = repr(frame.columns.tolist()).encode()
+    return hashlib.sha256(names + cells.to_numpy().tobytes()).hexdigest()

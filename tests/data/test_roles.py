@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from files_as_saved import loans, read, saved
 from processes import fewfit as command
@@ -12,6 +13,7 @@ import fewfit
 from fewfit import FewfitError
 from fewfit.data.observations import read_data
 from fewfit.data.options import DataSettings
+from fewfit.data.value_labels import respelled
 from fewfit.pipeline.params import parse_overrides
 from fewfit.study.config import study_config
 
@@ -187,3 +189,40 @@ def test_coefficients_have_distinct_names():
 def test_absurd_settings_get_a_message(setting):
     with pytest.raises(FewfitError, match=next(iter(setting))):
         fewfit.compare(LOANS, "default", **setting)
+
+
+def test_a_blank_category_of_the_target_is_no_class():
+    answers = pd.Series(cycle(["no", "yes", "yes", "", "no", "no", "yes"]))
+    as_text, as_categories = (
+        fewfit.select(LOANS.assign(answer=own), "answer", "full").train
+        for own in (answers, answers.astype("category"))
+    )
+    assert as_categories.row_numbers.tolist() == as_text.row_numbers.tolist()
+    assert as_categories.y.tolist() == as_text.y.tolist()
+
+
+@pytest.mark.parametrize("spelling", ["flag", "FLAG"])
+def test_one_value_or_nothing_stays_a_number_if_declared(spelling):
+    found = fit(LOANS.assign(flag=cycle([1, np.nan])), numeric=[spelling])
+    assert "flag" not in found.train.levels
+
+
+def test_a_study_leaves_out_arrow_lists():
+    lists = pd.Series(cycle([[1, 2], [3]]), dtype=pd.ArrowDtype(pa.list_(pa.int64())))
+    study = fewfit.compare(LOANS.assign(tags=lists), "default", run=["full"])
+    assert "Left out 'tags': it holds lists, records or bytes." in study.summary["notes"]
+
+
+def test_value_labels_replace_codes_whatever_the_column_is_called():
+    frame = respelled(pd.DataFrame({"self": [1, 2]}), {"self": {"1": "poor", "2": "good"}})
+    assert frame["self"].tolist() == ["poor", "good"]
+
+
+@pytest.mark.parametrize(
+    "form", ["{}e2", "{}.5E-1", "EUR {}", "{} kr.", "US${}", "{} zł", "({})", "{}%", "<{}"]
+)
+def test_letters_and_signs_of_numbers_do_not_make_a_category(form):
+    frame = LOANS.assign(
+        x=cycle([form.format(1), *(form.format(n).lstrip("<") for n in range(2, 30))])
+    )
+    assert "x" not in fit(frame).train.levels

@@ -13,7 +13,7 @@ from fewfit.data.roles import CATEGORIES, NUMBERS, Role, plainly_numbers, role_o
 from fewfit.data.value_labels import missing_codes, value_labels
 from fewfit.data.weights import prior_shift
 from fewfit.errors import FewfitError, listing, suggestion
-from fewfit.labels import find_columns, match_labels
+from fewfit.labels import find_columns, match_columns, match_labels
 from fewfit.limits import MOST_LEVELS
 from fewfit.notices import Code, Notice, left_out, notes_in
 from fewfit.reading.cells import cells_at, holds_numbers
@@ -213,11 +213,12 @@ def training_set(
 def _blank_flags(dataset: Dataset, gaps: list[int], data: DataSettings) -> list[str]:
     """Numbers such as "1 or blank", whose gaps are all that varies."""
     schema, rows = dataset.schema, len(dataset)
+    numeric = match_columns(data.numeric, schema.names).values()
     declared = {
         *schema.logged,
         *schema.monotone,
         *schema.splines,
-        *data.numeric,
+        *numeric,
         *schema.categorical,
     }
     return [

@@ -89,8 +89,8 @@ def _read_classes(
         codes, labels, notes = as_levels(cells, [*missing, *MISSING_MARKS])
     classes = [label for label in labels if label]
     if len(classes) != 2:
-        counts = np.bincount(codes).tolist()
-        shown = listing(f"{shortened(label)} ({counts[i]:,})" for i, label in enumerate(classes))
+        counts = dict(zip(labels, np.bincount(codes).tolist(), strict=True))
+        shown = listing(f"{shortened(label)} ({counts[label]:,})" for label in classes)
         raise FewfitError(
             f"The target '{name}' must hold numbers or exactly two classes, but it has "
             f"{len(classes):,}: {shown or 'every cell is empty'}."
@@ -109,5 +109,7 @@ def _read_classes(
         raise FewfitError(
             f"data.positive: '{name}' has no class '{wanted}'. {suggestion(wanted, classes)}"
         )
-    y = np.where(codes < 2, codes == positive, np.nan)
+    y = np.array([label == classes[positive] if label else np.nan for label in labels], float)[
+        codes
+    ]
     return Target(name, classes[positive], classes[1 - positive]), y, notes

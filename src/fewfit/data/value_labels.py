@@ -28,17 +28,14 @@ def missing_codes(frame: pd.DataFrame, missing: MissingCodes) -> MissingCodes:
 
 def respelled(frame: pd.DataFrame, wanted: ValueLabels) -> pd.DataFrame:
     """Give some columns the `wanted` labels in place of codes or, where there are none, their codes."""
-    found, changed = value_labels(frame), {}
-    for name, labels in wanted.items():
-        if labels != found.get(name, {}):
-            codes = {label: code for code, label in found.get(name, {}).items()}
-            cells = {cell: label_text(cell) for cell in frame[name].dropna().unique().tolist()}
-            kept = set(labels.values())
-            spellings = {
-                cell: text
-                if text in kept
-                else labels.get(codes.get(text, text), codes.get(text, text))
-                for cell, text in cells.items()
-            }
-            changed[name] = frame[name].map(spellings).astype("str")
-    return frame.assign(**changed) if changed else frame
+    found = value_labels(frame)
+    changed = {name: labels for name, labels in wanted.items() if labels != found.get(name, {})}
+    frame = frame.copy(deep=False) if changed else frame
+    for name, labels in changed.items():
+        codes = {label: code for code, label in found.get(name, {}).items()}
+        kept, spellings = set(labels.values()), {}
+        for cell in frame[name].dropna().unique().tolist():
+            code = codes.get(text := label_text(cell), text)
+            spellings[cell] = text if text in kept else labels.get(code, code)
+        frame[name] = frame[name].map(spellings).astype("str")
+    return frame
