@@ -11,7 +11,7 @@ from verdicts import covers, draw, finds_signal
 import fewfit
 from fewfit.assess import roc
 from fewfit.assess.agreement import chance_of_agreement
-from fewfit.assess.held_out import HeldOut
+from fewfit.assess.held_out import TAIL_CAUTION, HeldOut
 from fewfit.assess.verdict import judge_resampled
 from fewfit.data.dataset import Dataset, Schema, Target
 from fewfit.engine.families import LOGISTIC
@@ -286,6 +286,16 @@ def test_the_bound_on_agreement_is_above_the_share_of_shuffles_and_near_it(sprea
     shuffled = rng.permuted(np.tile(outcomes, (100_000, 1)), axis=1)
     share = np.mean(shuffled @ scores >= outcomes @ scores)
     assert share <= chance_of_agreement(scores, outcomes) <= 30 * share + 1e-3
+
+
+@pytest.mark.parametrize("rows", [30, 1000, 100_000])
+@pytest.mark.parametrize("rare", [1, 3, 10])
+def test_the_caution_covers_rare_rows_that_match_by_chance(rows, rare):
+    outcomes = (np.arange(rows) < rare).astype(float)
+    for matched in range(1, rare + 1):
+        found = chance_of_agreement(np.roll(outcomes, rare - matched), outcomes)
+        exact = stats.hypergeom.sf(matched - 1, rows, rare, rare)
+        assert exact <= 1.1 * np.sqrt(2 * np.pi * rare) * found <= TAIL_CAUTION * found
 
 
 def test_a_target_with_wild_values_is_not_taken_for_signal():

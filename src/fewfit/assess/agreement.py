@@ -1,7 +1,6 @@
-"""A bound on the chance that two unrelated columns agree as well as they do, whatever their tails."""
+"""The chance that two unrelated columns agree as well as they do, whatever their tails."""
 
 import numpy as np
-from scipy import special
 
 STEPS = 32
 TILTS = np.geomspace(0.1, 20, 24)
@@ -14,19 +13,20 @@ def _coarse(values: np.ndarray) -> np.ndarray:
 
 
 def chance_of_agreement(scores: np.ndarray, outcomes: np.ndarray) -> float:
-    """Chernoff's bound on the share of shuffles of `outcomes` whose sum of products is as large.
+    """About the share of shuffles of `outcomes` whose sum of products is as large, and mostly more.
 
-    It is exp(-t * sum) times the product over rows of mean(exp(t * score * outcomes)), at the best
-    tilt t. That treats the outcomes as drawn with replacement, and both columns are centred.
+    Chernoff's bound is exp(-t * sum) times the product over rows of mean(exp(t * score * outcomes)),
+    at the best tilt t, with both columns centred. It holds for outcomes drawn with replacement.
+    Shuffles vary a little more: where k rare outcomes match k rare scores exactly, their share is up
+    to sqrt(2 pi k) times the bound. A caller must leave that much room.
     """
     if not (np.ptp(scores) > 0 and np.ptp(outcomes) > 0):
         return 1.0
     scores, outcomes, rows = _coarse(scores), _coarse(outcomes), len(scores)
-    (left, times), (right, counts) = (
-        np.unique(own, return_counts=True) for own in (scores, outcomes)
-    )
+    left, times = np.unique(scores, return_counts=True)
+    right, counts = np.unique(outcomes, return_counts=True)
     tilts = TILTS / np.sqrt(rows)
-    growth = (
-        special.logsumexp(tilts[:, None, None] * np.outer(left, right), 2, counts / rows) @ times
-    )
+    exponents = tilts[:, None, None] * np.outer(left, right)
+    peaks = exponents.max(axis=2, keepdims=True)  # taken out, so that nothing overflows
+    growth = (peaks[..., 0] + np.log(np.exp(exponents - peaks) @ (counts / rows))) @ times
     return float(np.exp(min((growth - tilts * (scores @ outcomes)).min(), 0)))
