@@ -130,12 +130,10 @@ class _Selecting(BaseEstimator):
             seed = check_random_state(seed).randint(2**31 - 1)
         data, method_options = settings_of(self.method, options)
         found = select_from(rows, data, self.method, method_options, int(seed))
-        self.model_, self.terms_, self.score_, self.notes_ = (
-            found.model,
-            found.terms,
-            found.score,
-            found.notes,
-        )
+        self.model_ = found.model
+        self.terms_ = found.terms
+        self.score_ = found.score
+        self.notes_ = found.notes
         self.support_ = frame.columns.isin(found.model.variables)
         self._inputs = frame.columns.tolist()
 

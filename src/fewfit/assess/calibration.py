@@ -33,10 +33,8 @@ def deciles(y: np.ndarray, predictions: np.ndarray, weights: Weights = None) -> 
 def hosmer_lemeshow(y: np.ndarray, p: np.ndarray, weights: Weights = None) -> Metrics:
     bins = deciles(y, p, weights)
     variances = np.maximum(bins["expected"] * (1 - bins["mean_predicted"]), 1e-300)
-    statistic, df = (
-        float(((bins["observed"] - bins["expected"]) ** 2 / variances).sum()),
-        len(variances) - 2,
-    )
+    statistic = float(((bins["observed"] - bins["expected"]) ** 2 / variances).sum())
+    df = len(variances) - 2
     return {
         "statistic": statistic,
         "df": max(df, 0),

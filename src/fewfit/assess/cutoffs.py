@@ -128,11 +128,9 @@ def _places(ranking: Ranking, cutoffs: np.ndarray) -> np.ndarray:
 
 def consequences(ranking: Ranking, cutoffs: np.ndarray, settings: CutoffSettings) -> Table:
     """What each cutoff does. Net benefit is that of Vickers and Elkin's decision curve (2006)."""
-    places, events, rows = (
-        _places(ranking, cutoffs),
-        ranking.tp[-1],
-        ranking.tp[-1] + ranking.fp[-1],
-    )
+    places = _places(ranking, cutoffs)
+    events = ranking.tp[-1]
+    rows = ranking.tp[-1] + ranking.fp[-1]
     tp, fp = ranking.tp[places], ranking.fp[places]
     with np.errstate(invalid="ignore", divide="ignore"):
         odds = cutoffs / (1 - cutoffs)

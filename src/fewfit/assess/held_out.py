@@ -10,7 +10,7 @@ from scipy import special
 
 from fewfit.assess.agreement import chance_of_agreement
 from fewfit.assess.roc import placements
-from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, units_of
+from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, class_rows, units_of
 from fewfit.data.dataset import Dataset, renumbered
 from fewfit.engine.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 from fewfit.engine.weighting import Weights, effective_rows, mean_of, total_of, weighted, weights_at
@@ -53,11 +53,7 @@ class HeldOut:
 
     @cached_property
     def _class_rows(self) -> np.ndarray:
-        """The effective number of held-out rows of each class."""
-        masks = (self._y == 0, self._y == 1)
-        return np.array(
-            [effective_rows(self._y[own], weights_at(self._weights, own)) for own in masks]
-        )
+        return np.array(class_rows(self._y, self._weights))
 
     @cached_property
     def _scored(self) -> np.ndarray:

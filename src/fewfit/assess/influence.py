@@ -62,10 +62,8 @@ def inflation(inference: Inference) -> Table:
     """Each term's generalised variance inflation (Fox and Monette, 1992); the VIF for one column."""
     model, kept = inference.model, inference.estimated[1:]
     if model.projection is None:
-        names, owners = (
-            model.encoding.names,
-            model.encoding.starts.searchsorted(kept, side="right") - 1,
-        )
+        names = model.encoding.names
+        owners = model.encoding.starts.searchsorted(kept, side="right") - 1
     else:
         names, owners = model.features, kept - 1
     # Without the intercept, V and its inverse are products of the triangles' trailing blocks.

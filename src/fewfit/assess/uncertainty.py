@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from fewfit.data.dataset import Dataset, renumbered
+from fewfit.engine.weighting import Weights, effective_rows, weights_at
 
 # Rows that are close in time may be alike, so they count in this many consecutive blocks.
 TIME_BLOCKS = 10
@@ -29,6 +30,11 @@ def units_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray | None:
     else:
         return None
     return renumbered(names)
+
+
+def class_rows(y: np.ndarray, weights: Weights) -> list[float]:
+    """The effective number of negative rows, and of positive ones."""
+    return [effective_rows(y[y == each], weights_at(weights, y == each)) for each in (0, 1)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Looking at each variable alone: possible leaks, and skew that a logarithm would mend."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fewfit.data.dataset import Dataset, spread_rows
@@ -18,13 +20,15 @@ def _association(sample: Dataset, values: np.ndarray) -> tuple[float, bool]:
     return sample.family.association(sample.y, values)
 
 
+def _variables(sample: Dataset) -> Iterator[tuple[str, np.ndarray]]:
+    return zip(sample.schema.names, sample.as_modelled(sample.schema.names), strict=True)
+
+
 def possible_leaks(train: Dataset) -> list[Notice]:
     """Warn of each variable whose values, or whose gaps, nearly give the target away."""
     sample = train.on_rows(spread_rows(len(train), ROWS_LOOKED_AT))
     (merit, suspect), warnings = LEAKS[train.family.merit], []
-    for name, values in zip(
-        sample.schema.names, sample.as_modelled(sample.schema.names), strict=True
-    ):
+    for name, values in _variables(sample):
         if name in sample.levels:
             codes = values.astype(int)
             # A row's own target would give it away, so it is judged by the others of its level.
@@ -40,9 +44,8 @@ def possible_leaks(train: Dataset) -> list[Notice]:
             ]
         else:
             views = [values]
-        if (
-            strength := max((_association(sample, view)[0] for view in views), default=0)
-        ) >= suspect:
+        strength = max((_association(sample, view)[0] for view in views), default=0)
+        if strength >= suspect:
             text = (
                 f"Possible leak: '{name}' alone nearly gives the target away ({merit} {strength:.3f}). "
                 "Exclude it unless it is known in advance."
@@ -54,9 +57,7 @@ def possible_leaks(train: Dataset) -> list[Notice]:
 def shapes(train: Dataset) -> Table:
     """Box-plot figures of each numeric variable, with the skewed ones first."""
     sample, rows = train.on_rows(spread_rows(len(train), ROWS_LOOKED_AT)), []
-    for name, values in zip(
-        sample.schema.names, sample.as_modelled(sample.schema.names), strict=True
-    ):
+    for name, values in _variables(sample):
         present = np.sort(values[~np.isnan(values)])
         if name in sample.levels or np.count_nonzero(np.diff(present)) < 9:
             continue

@@ -16,7 +16,10 @@ GAP_AMONG_FEW = 50
 
 
 def suspects(ordered: np.ndarray, spans: np.ndarray) -> list[int]:
-    """Which sorted variables (rows) could hold a wild cell: one gap covers much of their span."""
+    """Which sorted variables (rows) could hold a wild cell: one gap covers much of their span.
+
+    One with only two values, as a target of classes has, never does.
+    """
     gaps = ordered[:, 1:] - ordered[:, :-1]
     gapped = (np.fmax.reduce(gaps, axis=1, initial=0) > spans * GAP / (2 * GAP + 1)).nonzero()[0]
     return gapped[(gaps[gapped] > 0).sum(axis=1) > 1].tolist()
@@ -41,13 +44,12 @@ def wild_cell_warnings(datasets: Sequence[Dataset], names: Iterable[str]) -> lis
     """Name the wild cells of some numeric variables and of the target, in all the datasets' rows."""
     first, found = datasets[0], []
     logged = [*first.schema.logged, *[first.target.name] * first.target.log]
-    for name in [*names, *[first.target.name] * (not first.family.has_classes)]:
-        values = np.concatenate(
-            [
-                each.as_modelled([name])[0] if name in first.places else each.response
-                for each in datasets
-            ]
-        )
+    for name in [*names, first.target.name]:
+        parts = [
+            each.as_modelled([name])[0] if name in each.places else each.response
+            for each in datasets
+        ]
+        values = np.concatenate(parts)
         ordered = np.sort(values[~np.isnan(values)])[None]
         if not ordered.size or not suspects(ordered, ordered[:, -1] - ordered[:, 0]):
             continue

@@ -95,7 +95,7 @@ def _outputs(model: Model, score: Sql) -> list[Sql]:
         )
         return exp.Exp(this=bounded)
 
-    if "decision" not in model.outputs:
+    if not model.family.has_classes:
         return [total([(model.smearing, exponential(1))]) if model.target.log else eta]
     probability = exp.Div(
         this=number(1), expression=exp.Paren(this=number(1) + exponential(-1)), typed=True

@@ -8,6 +8,7 @@ from fewfit.data.dataset import Dataset
 from fewfit.design.terms import Levels
 from fewfit.design.terms.sides import Side
 from fewfit.engine.weighting import mean_of
+from fewfit.model.profile import Distribution
 
 if TYPE_CHECKING:
     from fewfit.model.fitted import Model
@@ -28,19 +29,21 @@ def gaps_and_unseen(side: Side, dataset: Dataset) -> tuple[float, float]:
     return float(counts @ gaps / counts.sum()), float(counts @ unseen / counts.sum())
 
 
-def gaps_in_training(model: "Model", side: Side) -> float | None:
-    """Format 1 did not record a number's."""
+def in_training(model: "Model", side: Side) -> tuple[Distribution, float] | None:
+    """A variable's distribution, and the effective rows behind it. Format 1 holds none for a number."""
     if model.profile:
-        return model.profile.variables[side.name].missing
+        return model.profile.variables[side.name], model.profile.effective_rows
     if isinstance(side, Levels):
-        return dict(zip(side.levels, side.counts, strict=True)).get("", 0) / sum(side.counts)
+        rows = sum(side.counts)
+        return Distribution.of_levels(side.levels, np.divide(side.counts, rows)), rows
     return None
 
 
 def feed_faults(model: "Model", dataset: Dataset) -> list[str]:
     faults = []
     for name, side in model.encoding.sides.items() if len(dataset) >= FEWEST_ROWS else ():
-        (gaps, unseen), usual = gaps_and_unseen(side, dataset), gaps_in_training(model, side) or 0
+        (gaps, unseen), known = gaps_and_unseen(side, dataset), in_training(model, side)
+        usual = known[0].missing if known else 0
         # A variable that was mostly empty in training may well be so again.
         filled = (1 - usual) * len(dataset)
         surprising = usual < 0.5 or (filled >= FEWEST_ROWS and 1 - gaps < (1 - usual) / 5)

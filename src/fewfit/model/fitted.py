@@ -169,9 +169,9 @@ class Model:
         return self.prediction_at(self.linear_predictor(dataset, rows))
 
     def prediction_at(self, eta: np.ndarray) -> np.ndarray:
-        return (
-            np.exp(eta.clip(max=700)) * self.smearing if self.target.log else self.family.mean(eta)
-        )
+        if self.target.log:
+            return np.exp(eta.clip(max=700)) * self.smearing
+        return self.family.mean(eta)
 
     def to_sql(
         self, table: str, dialect: str, keep: Sequence[str] = (), identifiers: bool = True

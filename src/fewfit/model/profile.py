@@ -48,12 +48,15 @@ class Distribution:
     def of_variable(cls, dataset: Dataset, name: str) -> "Distribution":
         if name not in dataset.levels:
             return cls.of_numbers(dataset[name], dataset.population)
-        counts = np.bincount(
-            dataset[name].astype(np.intp), dataset.population, len(dataset.levels[name])
-        )
-        shares = dict(zip(dataset.levels[name], (counts / len(dataset)).tolist(), strict=True))
-        missing = shares.pop("", 0.0)
-        return cls(list(shares.values()), missing, levels=list(shares))
+        levels = dataset.levels[name]
+        counts = np.bincount(dataset[name].astype(np.intp), dataset.population, len(levels))
+        return cls.of_levels(levels, counts / len(dataset))
+
+    @classmethod
+    def of_levels(cls, levels: list[str], shares: np.ndarray) -> "Distribution":
+        by_level = dict(zip(levels, shares.tolist(), strict=True))
+        missing = by_level.pop("", 0.0)
+        return cls(list(by_level.values()), missing, levels=list(by_level))
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def score(model: "Model", rows: Rows, keep: Sequence[str], explain: bool) -> pd.
     copied, numbered, about_ids = _copied_columns(model, frame, keep)
     own: dict[str, object] = {model.outputs[0]: predictions}
     called = None
-    if "decision" in model.outputs:
+    if model.family.has_classes:
         called = predictions >= model.cutoff
         own["decision"] = pd.array([model.target.negative, model.target.positive], "str").take(
             called.astype(int)

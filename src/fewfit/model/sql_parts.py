@@ -67,18 +67,12 @@ def total(parts: Iterable[tuple[float, Sql | None]]) -> Sql:
     found: Sql | None = None
     for factor, part in (each for each in parts if each[0]):
         size = factor if found is None else abs(factor)
-        piece = (
-            number(size)
-            if part is None
-            else _enclosed(part)
-            if size == 1
-            else product(number(size), part)
-        )
-        found = (
-            piece
-            if found is None
-            else (exp.Add if factor > 0 else exp.Sub)(this=found, expression=piece)
-        )
+        if part is None:
+            piece = number(size)
+        else:
+            piece = _enclosed(part) if size == 1 else product(number(size), part)
+        step = exp.Add if factor > 0 else exp.Sub
+        found = piece if found is None else step(this=found, expression=piece)
     return number(0) if found is None else found.unnest()
 
 
@@ -137,26 +131,17 @@ class Inputs:
 
     def _amount(self, line: Line) -> Sql:
         value = double(self.source(name := line.name))
-        if self._dialect == "postgres" and (line.low, line.high) == (
-            0,
-            1,
-        ):  # it casts no boolean to a number
+        # PostgreSQL casts no boolean to a number.
+        if self._dialect == "postgres" and (line.low, line.high) == (0, 1):
             truths = [
                 (self._as_text(name).eq(text(word)), number(bit))
                 for bit, word in enumerate(("false", "true"))
             ]
             value = case(truths, double(self._as_text(name)))
-        if (
-            self._dialect == "sqlite"
-        ):  # it keeps '' or 'NA' in a column of numbers, and casts it to 0
-            value = exp.Case(
-                ifs=[
-                    exp.If(
-                        this=exp.Glob(this=self.source(name), expression=text("*[0-9]*")),
-                        true=value,
-                    )
-                ]
-            )
+        # SQLite keeps '' or 'NA' in a column of numbers, and casts it to 0.
+        if self._dialect == "sqlite":
+            has_digit = exp.Glob(this=self.source(name), expression=text("*[0-9]*"))
+            value = exp.Case(ifs=[exp.If(this=has_digit, true=value)])
         for code in map(code_value, codes_for(self._schema.missing, name)):
             value = value if np.isnan(code) else exp.Nullif(this=value, expression=number(code))
         return value

@@ -38,9 +38,7 @@ def to_json(model: Model) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "method": model.method,
         "family": model.family.name,
-        "target": {
-            key: getattr(model.target, key) for key in ("name", "positive", "negative", "log")
-        },
+        "target": asdict(model.target),
         "cutoff": model.cutoff if model.family.has_classes else None,
         "estimation": model.estimation,
         "intercept": model.intercept,
@@ -65,11 +63,9 @@ def to_json(model: Model) -> dict[str, Any]:
 def from_json(saved: dict[str, Any]) -> Model:
     while saved["format_version"] < FORMAT_VERSION:
         saved = MIGRATIONS[saved["format_version"]](saved)
-    types, projection, training = (
-        saved["variables"],
-        dict(saved["projection"] or {}),
-        saved["training"],
-    )
+    types = saved["variables"]
+    projection = dict(saved["projection"] or {})
+    training = saved["training"]
     categorical = [name for name in types if types[name] == "category"]
     model = Model(
         saved["method"],

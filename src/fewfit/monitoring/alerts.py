@@ -40,32 +40,27 @@ def _part_of_psi(own: Bin) -> float:
     return (own.now - own.development) * math.log((own.now + 1e-4) / (own.development + 1e-4))
 
 
-def _shift(what: str, found: Stability, limits: tuple[float, float]) -> Iterator[Alert]:
+def _shift(what: str, found: Stability) -> Iterator[Alert]:
     if found.psi is not None and found.p is not None:
         most = max(found.bins, key=_part_of_psi)
         text = (
             f"{what} has shifted (PSI {found.psi:.2f}). The bin '{most.label}' holds "
-            f"{percent(most.now)} of the "
-            f"rows, against {percent(most.development)} in development."
+            f"{percent(most.now)} of the rows, against {percent(most.development)} in development."
         )
-        yield from _alert(found.psi, limits, found.p < CHANCE, text)
+        yield from _alert(found.psi, PSI, found.p < CHANCE, text)
 
 
 def about_inputs(
     score: Stability, variables: dict[str, Variable], rows: int, profile: Profile | None
 ) -> Iterator[Alert]:
-    yield from _shift("The score", score, PSI)
+    yield from _shift("The score", score)
     for name, own in variables.items():
-        yield from _shift(f"'{name}'", own, PSI)
+        yield from _shift(f"'{name}'", own)
         text = (
             f"'{name}' is far out of range in {own.far_out:.0%} of the rows. Has its unit changed?"
         )
-        yield from _alert(
-            own.far_out,
-            FAR_OUT,
-            own.far_out * min(rows, profile.rows if profile else rows) >= 5,
-            text,
-        )
+        enough = own.far_out * min(rows, profile.rows if profile else rows) >= 5
+        yield from _alert(own.far_out, FAR_OUT, enough, text)
 
 
 def about_outcomes(model: Model, found: Outcomes, before: Figures) -> Iterator[Alert]:
@@ -77,7 +72,7 @@ def about_outcomes(model: Model, found: Outcomes, before: Figures) -> Iterator[A
         return bool(change > STANDARD_ERRORS * found.errors[key] * growth)
 
     actual, expected = now["actual"], now["expected"]
-    if "auc" in now:
+    if model.family.has_classes:
         gap = abs(actual - expected) / max(min(expected, 1 - expected), 1e-300)
         text = f"{percent(actual)} are '{model.target.positive}', against {percent(expected)} expected."
         fall = before.get("auc", LEAST_AUC) - now["auc"]

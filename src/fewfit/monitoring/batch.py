@@ -63,11 +63,9 @@ def validate(
     frame = as_frame(frame, model)
     batch, notices = read_rows(model, frame)
     name = _column(frame, target, model.target.name, "--target")
-    y = (
-        read_outcomes(model, frame, name, batch.row_numbers)
-        if name
-        else np.full(len(batch), np.nan)
-    )
+    y = np.full(len(batch), np.nan)
+    if name:
+        y = read_outcomes(model, frame, name, batch.row_numbers)
     batch, weighing = _as_population(replace(batch, y=y), frame, counts, weights)
     if not len(batch):
         raise FewfitError("The table has no rows.")
@@ -120,19 +118,22 @@ def validate(
 
 def _limits(model: Model, rows: int, y: np.ndarray) -> list[str]:
     """What the verdict could not take into account."""
-    one_class = len(y) and "decision" in model.outputs and y.min() == y.max()
-    limits = {
-        f"The table has no outcomes ('{model.target.name}'), so only its inputs were checked.": not len(
-            y
-        ),
-        f"{rows - len(y):,} of the {rows:,} rows have no outcome yet.": 0 < len(y) < rows,
-        "All its outcomes are of one class, so it has no AUC.": one_class,
-        f"With only {rows:,} row(s), just a very large change would show.": rows < FEW_ROWS,
-        f"With only {len(y):,} outcome(s), just a very large error would show.": 0
-        < len(y)
-        < FEW_ROWS
-        <= rows,
-        "This model's file holds no figures from development, and no distribution of its score or its "
-        "numbers. Rerun its study to compare those.": model.profile is None,
-    }
-    return [text for text, holds in limits.items() if holds]
+    limits = []
+    if not len(y):
+        limits.append(
+            f"The table has no outcomes ('{model.target.name}'), so only its inputs were checked."
+        )
+    elif len(y) < rows:
+        limits.append(f"{rows - len(y):,} of the {rows:,} rows have no outcome yet.")
+    if len(y) and model.family.has_classes and y.min() == y.max():
+        limits.append("All its outcomes are of one class, so it has no AUC.")
+    if rows < FEW_ROWS:
+        limits.append(f"With only {rows:,} row(s), just a very large change would show.")
+    elif 0 < len(y) < FEW_ROWS:
+        limits.append(f"With only {len(y):,} outcome(s), just a very large error would show.")
+    if model.profile is None:
+        limits.append(
+            "This model's file holds no figures from development, and no distribution of its score or "
+            "its numbers. Rerun its study to compare those."
+        )
+    return limits

@@ -9,7 +9,7 @@ from fewfit.design.terms.sides import Side
 from fewfit.design.terms.steps import bin_of
 from fewfit.engine.weighting import effective_rows, mean_of
 from fewfit.labels import match_labels, range_labels
-from fewfit.model.feeds import gaps_and_unseen, gaps_in_training
+from fewfit.model.feeds import gaps_and_unseen, in_training
 from fewfit.model.fitted import Model
 from fewfit.model.profile import FEWEST_IN_BIN, Distribution
 from fewfit.monitoring.validation import Bin, Stability, Variable
@@ -41,52 +41,31 @@ def of_numbers(
     return _compared(labels, [*known.shares, known.missing], counts, rows_before, batch)
 
 
-def _of_levels(side: Levels, known: Distribution, rows_before: float, batch: Dataset) -> Stability:
-    places = np.array(match_labels(batch.levels[side.name], [*known.levels, ""]), int) % (
-        len(known.levels) + 2
-    )
-    counts = np.bincount(
-        places[batch[side.name].astype(np.intp)], batch.weights, len(known.levels) + 2
-    )
+def _of_levels(name: str, known: Distribution, rows_before: float, batch: Dataset) -> Stability:
     labels = [*known.levels, "(missing)", "(unseen)"]
+    places = np.array(match_labels(batch.levels[name], [*known.levels, ""]), int) % len(labels)
+    counts = np.bincount(places[batch[name].astype(np.intp)], batch.weights, len(labels))
     return _compared(labels, [*known.shares, known.missing, 0], counts, rows_before, batch)
 
 
-def _stability(model: Model, side: Side, batch: Dataset) -> Stability:
-    """A model of format 1 holds the counts of levels, and nothing about numbers."""
-    if model.profile:
-        known, rows = model.profile.variables[side.name], model.profile.effective_rows
-    elif isinstance(side, Levels):
-        rows = sum(side.counts)
-        shares = {
-            level: count / rows for level, count in zip(side.levels, side.counts, strict=True)
-        }
-        missing = shares.pop("", 0.0)
-        known = Distribution(list(shares.values()), missing, levels=list(shares))
-    else:
-        return UNKNOWN
-    if isinstance(side, Levels):
-        return _of_levels(side, known, rows, batch)
-    return of_numbers(batch[side.name], known, rows, batch)
+def _commonest_unseen(side: Levels, batch: Dataset) -> list[str]:
+    """A value that few rows have may tell who they are, and is not named."""
+    levels = batch.levels[side.name]
+    counts = np.bincount(batch[side.name].astype(np.intp), minlength=len(levels))
+    counts[side.positions(batch) >= 0] = 0
+    commonest = counts.argsort()[::-1][:LEVELS_NAMED]
+    return [levels[each] for each in commonest if counts[each] >= FEWEST_IN_BIN and levels[each]]
 
 
 def of_variable(model: Model, side: Side, batch: Dataset) -> Variable:
-    (gaps, unseen), far_out, named = gaps_and_unseen(side, batch), 0.0, []
+    (gaps, unseen), known = gaps_and_unseen(side, batch), in_training(model, side)
     if isinstance(side, Line):
-        far_out = mean_of(list(side.doubts(batch))[-1][1], batch.weights)
+        stability = of_numbers(batch[side.name], *known, batch) if known else UNKNOWN
+        far_out, named = mean_of(list(side.doubts(batch))[-1][1], batch.weights), []
     else:
-        levels = batch.levels[side.name]
-        counts = np.bincount(batch[side.name].astype(np.intp), minlength=len(levels)) * (
-            side.positions(batch) < 0
-        )
-        # A value that few rows have may tell who they are.
-        common = [
-            place
-            for place in counts.argsort()[::-1][:LEVELS_NAMED]
-            if counts[place] >= FEWEST_IN_BIN
-        ]
-        named = [levels[place] for place in common if levels[place]]
+        stability = _of_levels(side.name, *known, batch) if known else UNKNOWN
+        far_out, named = 0.0, _commonest_unseen(side, batch)
     return Variable(
-        **dict(_stability(model, side, batch)), gaps=gaps, gaps_in_development=gaps_in_training(model, side),
+        **dict(stability), gaps=gaps, gaps_in_development=known[0].missing if known else None,
         unseen=unseen, far_out=far_out, unseen_levels=named,
     )  # fmt: skip

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fewfit.assess.calibration import calibration_slope
 from fewfit.assess.roc import auc_error
+from fewfit.assess.uncertainty import class_rows
 from fewfit.data.columns import Cells, as_levels, as_numbers
 from fewfit.data.dataset import Schema, codes_for, spread_rows
 from fewfit.design.terms.steps import bin_of
@@ -18,6 +19,7 @@ from fewfit.model.fitted import Model
 from fewfit.model.profile import FEWEST_IN_BIN, MOST_ROWS, Distribution
 from fewfit.monitoring.validation import Band, Outcomes
 from fewfit.reading.cells import MISSING_MARKS
+from fewfit.tabular import table_rows
 
 FEW_FOR_A_SLOPE = 200
 
@@ -49,11 +51,8 @@ def _bands(model: Model, rows: Scored, variances: np.ndarray) -> list[Band]:
     """Development's deciles of the score or, failing those, the table's own. Thin ones join a neighbour."""
     y, p, weights = rows
     edges = (model.profile.score if model.profile else Distribution.of_numbers(p)).edges
-    counts, kept, held = (
-        np.bincount(bin_of(p, edges), minlength=len(edges) + 1).cumsum(),
-        list[float](),
-        0,
-    )
+    counts = np.bincount(bin_of(p, edges), minlength=len(edges) + 1).cumsum()
+    kept, held = list[float](), 0
     for edge, below in zip(edges, counts, strict=False):
         if min(below - held, len(p) - below) >= FEWEST_IN_BIN:
             kept, held = [*kept, edge], below
@@ -61,25 +60,16 @@ def _bands(model: Model, rows: Scored, variances: np.ndarray) -> list[Band]:
     sizes, totals = np.bincount(bins), np.bincount(bins, mass)
     expected, actual = (np.bincount(bins, own * mass) / totals for own in (p, y))
     margins = 1.96 * np.sqrt(np.bincount(bins, variances * mass**2)) / totals
-    low, high = (0, 1) if "decision" in model.outputs else (-np.inf, np.inf)
-    return [
-        Band(
-            label=label,
-            rows=count,
-            expected=mean,
-            actual=seen,
-            low=max(mean - margin, low),
-            high=min(mean + margin, high),
-        )
-        for label, count, mean, seen, margin in zip(
-            range_labels(kept, 2 if "decision" in model.outputs else 3),
-            sizes.tolist(),
-            expected,
-            actual,
-            margins,
-            strict=True,
-        )
-    ]
+    least, most, digits = (0, 1, 2) if model.family.has_classes else (-np.inf, np.inf, 3)
+    table = {
+        "label": range_labels(kept, digits),
+        "rows": sizes.tolist(),
+        "expected": expected,
+        "actual": actual,
+        "low": np.maximum(expected - margins, least),
+        "high": np.minimum(expected + margins, most),
+    }
+    return [Band(**row) for row in table_rows(table)]
 
 
 def with_gini(metrics: Metrics) -> Metrics:
@@ -98,21 +88,18 @@ def assess_outcomes(model: Model, rows: Scored, before: Metrics) -> Outcomes:
     metrics["calibration_slope"] = calibration_slope(
         y[some], p[some], weights_at(weights, some), family
     )
-    if "auc" in metrics:
-        metrics |= classify(*rows, model.cutoff) | {
-            "share_called": mean_of(p >= model.cutoff, weights)
-        }
+    if family.has_classes:
+        metrics |= classify(*rows, model.cutoff)
+        metrics["share_called"] = mean_of(p >= model.cutoff, weights)
         variances = p * (1 - p)
-        counts = [effective_rows(y[y == each], weights_at(weights, y == each)) for each in (1, 0)]
-        errors = {
-            "auc": auc_error(before.get("auc", 0.5), *counts)
-            if min(counts) >= FEWEST_IN_BIN
-            else math.inf
-        }
+        negatives, positives = class_rows(y, weights)
+        errors = {"auc": math.inf}
+        if min(negatives, positives) >= FEWEST_IN_BIN:
+            errors["auc"] = auc_error(before.get("auc", 0.5), positives, negatives)
+        expected, actual = mean_of(variances, weights), metrics["actual"] * (1 - metrics["actual"])
         # One event among a few rows is no surprise, however rare events are.
-        spread = max(
-            mean_of(variances, weights), metrics["actual"] * (1 - metrics["actual"]), 1 / count
-        )
+        spread = max(expected, actual, 1 / count)
+        information = variance_of(family.link(p), weighted(variances, weights) + 1e-300) * expected
     else:
         # A few rows can make their own spread look far too small, and a few wild ones far too large.
         usual = max(before.get("rmse", metrics["rmse"]), 1e-150)
@@ -120,15 +107,10 @@ def assess_outcomes(model: Model, rows: Scored, before: Metrics) -> Outcomes:
         own = math.sqrt(variance_of((y - p) ** 2, weights) / 2) / max(metrics["rmse"], usual)
         variances = np.full(len(y), usual**2)
         errors = {"rmse": float(np.clip(own, usual, 4 * usual)) / math.sqrt(2 * count)}
+        information = variance_of(p, weights) / spread
     errors["actual"] = math.sqrt(spread / count)
-    information = variance_of(
-        family.link(p),
-        weighted(variances if "auc" in metrics else np.ones(len(y)), weights) + 1e-300,
-    )
-    information *= mean_of(variances, weights) if "auc" in metrics else 1 / spread
     errors["calibration_slope"] = (
         1 / math.sqrt(max(information * count, 1e-300)) if count >= FEW_FOR_A_SLOPE else math.inf
     )
-    return Outcomes(
-        rows=len(y), metrics=metrics, errors=errors, bands=_bands(model, rows, variances)
-    )
+    bands = _bands(model, rows, variances)
+    return Outcomes(rows=len(y), metrics=metrics, errors=errors, bands=bands)

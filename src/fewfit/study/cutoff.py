@@ -49,10 +49,8 @@ def choose_cutoffs(
         if rule == "share":
             ranking = Ranking.of(whole.y, final.predict_rows(whole), whole.population)
             cutoff = cutoffs.choose_cutoff(ranking, settings)
-        final, summary = (
-            replace(final, cutoff=cutoff),
-            summary.with_(final=summary.final.with_(cutoff=cutoff)),
-        )
+        final = replace(final, cutoff=cutoff)
+        summary = summary.with_(final=summary.final.with_(cutoff=cutoff))
     return Assessment(
         summary, assessed.tables | cutoff_tables(evidence, predictions, summary), models, final
     )
@@ -87,11 +85,9 @@ def _resampled(
     evidence: Evidence, name: str, predictions: Predictions, method: Finished, cutoff: float
 ) -> Finished:
     """Each resample is judged at a cutoff that was chosen on other rows."""
-    settings, train, held_out = (
-        evidence.config.cutoff,
-        evidence.split.train,
-        evidence.out_of_fold(name),
-    )
+    settings = evidence.config.cutoff
+    train = evidence.split.train
+    held_out = evidence.out_of_fold(name)
     unseen = cutoffs.cross_fitted(train.y, train.population, evidence.held_out, held_out, settings)
     judged = list(zip(evidence.folds(name), unseen, strict=True))
     means, intervals = evidence.scored.summarise(

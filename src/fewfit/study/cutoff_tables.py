@@ -3,6 +3,7 @@
 import numpy as np
 
 from fewfit.assess import cutoffs
+from fewfit.data.dataset import Dataset
 from fewfit.engine.metrics import Ranking, Scored, classify
 from fewfit.study.evidence import Evidence
 from fewfit.study.records import Predictions
@@ -28,11 +29,9 @@ def cutoff_tables(
         ]
     scored = evidence.unseen_rows(summary.recommended, predictions)
     rankings = {rows: Ranking.of(*pair) for rows, pair in scored.items()}
-    ranking, settings, cutoff = (
-        next(iter(rankings.values())),
-        evidence.config.cutoff,
-        summary.chosen.cutoff or 0,
-    )
+    ranking = next(iter(rankings.values()))
+    settings = evidence.config.cutoff
+    cutoff = summary.chosen.cutoff or 0
     return {
         "cutoffs": table_of(chosen),
         "cutoff_grid": table_of(grid),
@@ -57,17 +56,15 @@ def _costs(evidence: Evidence, summary: Evaluation) -> Table:
         "expected_cost": (method.resampled_at_cutoff or method.train_at_cutoff)["cost"],
         "low": low, "high": high, "test_cost": (method.at_cutoff or {}).get("cost"),
     }]  # fmt: skip
-    for policy, cutoff in (
-        (f"call every row {summary.target.positive}", 0.0),
-        (f"call every row {summary.target.negative}", cutoffs.NOBODY),
+
+    def cost(own: Dataset, cutoff: float) -> float | None:
+        alike = Scored(own.y, np.zeros(len(own)), own.population)
+        return cutoffs.at_cutoff(alike, cutoff, settings)["cost"] if len(own) else None
+
+    for label, cutoff in (
+        (summary.target.positive, 0.0),
+        (summary.target.negative, cutoffs.NOBODY),
     ):
-        on_train, on_test = (
-            cutoffs.at_cutoff(Scored(own.y, np.zeros(len(own)), own.population), cutoff, settings)[
-                "cost"
-            ]
-            if len(own)
-            else None
-            for own in (split.train, split.test)
-        )
-        rows.append({"policy": policy, "expected_cost": on_train, "test_cost": on_test})
+        costs = {"expected_cost": cost(split.train, cutoff), "test_cost": cost(split.test, cutoff)}
+        rows.append({"policy": f"call every row {label}", **costs})
     return table_of(rows)

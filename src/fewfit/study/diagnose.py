@@ -5,9 +5,9 @@ from scipy import special
 
 from fewfit.assess import calibration
 from fewfit.assess.influence import Influence, inflation
+from fewfit.assess.uncertainty import class_rows
 from fewfit.data.dataset import spread_rows
 from fewfit.engine.metrics import Scored
-from fewfit.engine.weighting import effective_rows, weights_at
 from fewfit.errors import listing
 from fewfit.model.inference import Inference
 from fewfit.notices import Code, Notice
@@ -27,20 +27,14 @@ def diagnose(
 ) -> tuple[Diagnostics, dict[str, Table], list[Notice]]:
     """`scored` holds outcomes and predictions by the kind of rows that they are for."""
     y, family, slopes = inference.train.y, inference.family, inference.model.size - 1
-    figures = Diagnostics(
-        calibration_slope={
-            rows: calibration.calibration_slope(*pair, family) for rows, pair in scored.items()
-        }
+    slope = {rows: calibration.calibration_slope(*own, family) for rows, own in scored.items()}
+    deciles = {rows: calibration.deciles(*own) for rows, own in scored.items()}
+    figures, tables = (
+        Diagnostics(calibration_slope=slope),
+        {"calibration": stacked("rows", deciles)},
     )
-    tables = {
-        "calibration": stacked(
-            "rows", {rows: calibration.deciles(*pair) for rows, pair in scored.items()}
-        )
-    }
     if family.has_classes:
-        rarer = min(
-            effective_rows(y[y == each], weights_at(inference.mass, y == each)) for each in (0, 1)
-        )
+        rarer = min(class_rows(y, inference.mass))
         tables["hosmer_lemeshow"] = calibration.deciles(y, inference.fitted, inference.mass)
         figures = figures.with_(
             hosmer_lemeshow=calibration.hosmer_lemeshow(y, inference.fitted, inference.mass),

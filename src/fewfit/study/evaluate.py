@@ -54,12 +54,8 @@ def evaluate(evidence: Evidence) -> tuple[Assessment, Predictions]:
         )
         methods[name] = methods[name].with_(diagnostics=figures)
         if name == chosen:
-            own |= explain(
-                selections[name].fitted,
-                train,
-                predictions.train[name],
-                tables[f"{name}/coefficients"],
-            )
+            coefficients = tables[f"{name}/coefficients"]
+            own |= explain(selections[name].fitted, train, predictions.train[name], coefficients)
             influential = doubts
         tables |= {f"{name}/{key}": table for key, table in own.items()}
     for name, first in _same_models(judged.methods, predictions, chosen).items():
@@ -154,15 +150,11 @@ def _profiled(
     )
     models = {}
     for name, selection in evidence.selections.items():
+        method, used = methods[name], {each: known[each] for each in selection.fitted.variables}
         profile = replace(
-            Profile.of(
-                train,
-                predictions.train[name],
-                {each: known[each] for each in selection.fitted.variables},
-                methods[name].train,
-            ),
-            resampled=plain(methods[name].resampled or {}),
-            intervals=plain(methods[name].intervals),
+            Profile.of(train, predictions.train[name], used, method.train),
+            resampled=plain(method.resampled or {}),
+            intervals=plain(method.intervals),
         )
         models[name] = replace(selection.fitted, profile=profile)
     return models

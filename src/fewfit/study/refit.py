@@ -49,12 +49,12 @@ def refit_on_all_rows(evidence: Evidence, recommended: Model) -> Refitted:
         details=plain(found.details),
         notices=found.notices,
     )
-    warnings = [replace(each, text=f"final: {each.text}") for each in found.notices if each.warns]
-    warnings += [
-        replace(each, text=f"final: {each.text}")
+    doubts = [each for each in found.notices if each.warns] + [
+        each
         for each in possible_leaks(whole)
         if each.variable in model.variables and each.variable not in recommended.variables
     ]
+    warnings = [replace(each, text=f"final: {each.text}") for each in doubts]
     inference = Inference(model, whole)
     tables = {"coefficients": inference.coefficients(), **found.tables}
     tables |= explain(model, whole, inference.predictions, tables["coefficients"])

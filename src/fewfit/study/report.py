@@ -23,10 +23,8 @@ def _versions() -> dict[str, str]:
 
 
 def summarise(assessed: Assessment, config: StudyConfig, data_hash: str) -> Findings:
-    found, tables = (
-        assessed.summary,
-        assessed.tables | {"comparison": _comparison(assessed.summary)},
-    )
+    found = assessed.summary
+    tables = assessed.tables | {"comparison": _comparison(assessed.summary)}
     for table, part in (
         ("stability", "stability"),
         ("train_metrics", "train"),

@@ -107,10 +107,8 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
         for doubt, flagged in design.encoding.doubts(test)
         if doubt.code is Code.UNSEEN_LEVEL
     ]
-    count, settings = (
-        sum(1 for _ in resamples(train, config.resampling, config.seed)),
-        config.resampling,
-    )
+    count = sum(1 for _ in resamples(train, config.resampling, config.seed))
+    settings = config.resampling
     if settings.kind == "cv" and count < settings.folds * settings.repeats:
         text = (
             f"Used {count // settings.repeats} folds, not {settings.folds}: there are too few events, "
