@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from fewfit.data.columns import with_text_names
@@ -54,22 +55,24 @@ def select(
         "exclude": exclude,
         "force": force,
     }
-    data, _ = _settings(method, options)
-    return select_from(observe(frame, data), method, seed, options)
+    data, method_options = settings_of(method, options)
+    return select_from(observe(frame, data), data, method, method_options, seed)
 
 
-def _settings(method: str, options: dict[str, Any]) -> tuple[DataSettings, MethodOptions]:
-    about_data = {key: value for key, value in options.items() if key in DataSettings.model_fields}
+def settings_of(method: str, options: dict[str, Any]) -> tuple[DataSettings, MethodOptions]:
+    """Sort `options` into those about the data and the method's own, and validate both."""
+    about_data = {key: options[key] for key in DataSettings.model_fields if key in options}
     about_method = {key: value for key, value in options.items() if key not in about_data}
     return validated(DataSettings, about_data), options_for(method, about_method)
 
 
-def select_from(rows: Observations, method: str, seed: int, options: dict[str, Any]) -> Selection:
+def select_from(
+    rows: Observations, data: DataSettings, method: str, options: MethodOptions, seed: int
+) -> Selection:
     """`select`, for rows whose target is already read."""
-    data, method_options = _settings(method, options)
     train, _, notes = training_set(rows, data)
     design = make_design(train)
-    found = run_method(method, method_options, design, seed)
+    found = run_method(method, options, design, seed)
     wild = wild_cell_warnings([train], design.wild)
     notices = [*rows.notices, *notes, *design.notices, *found.notices, *wild]
     return replace(found, notices=notices, train=train)
@@ -108,9 +111,19 @@ def compare(
     }
     config = study_config({"data": data}, settings)
     frame = with_text_names(frame)
-    hashable = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind == "O"})
-    cells = pd.util.hash_pandas_object(hashable, index=False).to_numpy()
-    data_hash = hashlib.sha256(repr(frame.columns.tolist()).encode() + cells.tobytes()).hexdigest()
-    return Comparison(
-        run_study(config, lambda: (observe(frame, config.data), data_hash), progress=True)
+    findings = run_study(
+        config, lambda: (observe(frame, config.data), _digest(frame)), progress=True
     )
+    return Comparison(findings)
+
+
+def _digest(frame: pd.DataFrame) -> str:
+    # Python's objects and Arrow's lists are hashed by their text.
+    loose = [
+        name
+        for name, dtype in frame.dtypes.items()
+        if dtype.kind == "O" and isinstance(dtype, np.dtype | pd.ArrowDtype)
+    ]
+    cells = pd.util.hash_pandas_object(frame.astype(dict.fromkeys(loose, "str")), index=False)
+    names = repr(frame.columns.tolist()).encode()
+    return hashlib.sha256(names + cells.to_numpy().tobytes()).hexdigest()

@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from fewfit.api import select_from
+from fewfit.api import select_from, settings_of
 from fewfit.data.dataset import Target
 from fewfit.data.observations import Observations
 from fewfit.labels import label_text
@@ -128,13 +128,12 @@ class _Selecting(BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        found = select_from(rows, self.method, int(seed), options)
-        self.model_, self.terms_, self.score_, self.notes_ = (
-            found.model,
-            found.terms,
-            found.score,
-            found.notes,
-        )
+        data, method_options = settings_of(self.method, options)
+        found = select_from(rows, data, self.method, method_options, int(seed))
+        self.model_ = found.model
+        self.terms_ = found.terms
+        self.score_ = found.score
+        self.notes_ = found.notes
         self.support_ = frame.columns.isin(found.model.variables)
         self._inputs = frame.columns.tolist()
 

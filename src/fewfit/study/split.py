@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit.data import columns, splits
+from fewfit.data import splits
+from fewfit.data.columns import Cells, as_levels
 from fewfit.data.dataset import Dataset
 from fewfit.data.dates import as_time_ranks
 from fewfit.data.intake import build_dataset, training_set
@@ -59,7 +60,7 @@ def _training_rows(
 def _ranks(rows: Observations, split: SplitSettings, column: str) -> np.ndarray:
     if split.kind == "time":
         return as_time_ranks(rows.frame[column])
-    codes, groups, _ = columns.as_levels(rows.frame[column])
+    codes, groups, _ = as_levels(Cells(rows.frame[column]))
     if "" in groups:
         empty = cells_at(rows.frame[column], codes == groups.index(""), rows.row_numbers)
         raise FewfitError(f"split.column: '{column}' is empty in {empty}. Give every row a group.")
@@ -106,10 +107,8 @@ def split_rows(rows: Observations, config: StudyConfig) -> Split:
         for doubt, flagged in design.encoding.doubts(test)
         if doubt.code is Code.UNSEEN_LEVEL
     ]
-    count, settings = (
-        sum(1 for _ in resamples(train, config.resampling, config.seed)),
-        config.resampling,
-    )
+    count = sum(1 for _ in resamples(train, config.resampling, config.seed))
+    settings = config.resampling
     if settings.kind == "cv" and count < settings.folds * settings.repeats:
         text = (
             f"Used {count // settings.repeats} folds, not {settings.folds}: there are too few events, "
