@@ -182,3 +182,24 @@ def test_log_p_values_survive_underflow():
     assert LINEAR.log_p_value(np.array([4.0]), 1.0, np.array([2]), 5000) == pytest.approx(
         -2500 * np.log(4)
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"fitness": "bic", "max_variables": 4}])
+def test_ga_on_many_terms_is_no_worse_than_forward(options):
+    frame = synthetic(0, logistic=False, rows=500, columns=130)
+    found, limit = fewfit.select(frame, "y", "ga", **options), options.get("max_variables")
+    forward = fewfit.select(frame, "y", "forward", criterion=found.criterion, max_variables=limit)
+    assert found.score <= forward.score + 1e-7
+    assert len(found.terms) <= (limit or 130)
+    assert found.details["stopped"] == "10 generations brought no gain"
+
+
+def test_too_many_overlapping_variables_end_a_proof_at_once():
+    rng = np.random.default_rng(0)
+    frame, absent = synthetic(0, logistic=False, rows=600), rng.random(600) < 0.2
+    for index in range(18):
+        frame[f"service {index}"] = np.where(absent, "none", rng.choice(["no", "yes"], 600))
+    found = fewfit.select(frame, "y", "exhaustive")
+    assert not found.details["proven"]
+    assert found.details["fits"] < 500
+    assert found.score <= fewfit.select(frame, "y", "stepwise").score + 1e-7

@@ -12,7 +12,7 @@ from fewfit.methods import DEFAULT_RUN
 from fewfit.model.storage import to_json
 from fewfit.pipeline.commented import params_text
 from fewfit.pipeline.presets import preset_config, presets
-from fewfit.study import workers
+from fewfit.study import select
 from fewfit.study.config import study_config
 from fewfit.study.resampling import resamples
 from fewfit.study.split import split_rows
@@ -149,7 +149,7 @@ def test_few_events_get_fewer_folds_or_a_refusal():
 
 
 def test_results_do_not_depend_on_the_workers(monkeypatch):
-    monkeypatch.setattr(workers, "SECONDS_WORTH_THREADS", 0)
+    monkeypatch.setattr(select, "CELLS_WORTH_THREADS", 0)
     frame = synthetic(2, "categorical")
     one, three = (
         fewfit.compare(frame, "y", methods=QUICK, compute={"workers": count}) for count in (1, 3)

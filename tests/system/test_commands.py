@@ -171,15 +171,18 @@ def test_init_describes_the_table_and_use_keeps_edits(here, monkeypatch):
 def test_a_terminal_shows_progress_by_fit(here):
     terminal, inner = pty.openpty()
     termios.tcsetwinsize(inner, (24, 100))
-    settings = ["run=[full,forward]", "resampling.folds=3", "tracking.enabled=false"]
+    settings = [
+        "run=[full,forward]",
+        "resampling.folds=3",
+        "tracking.enabled=false",
+        "compute.workers=1",
+    ]
     with started(
         "fewfit", "run", *LOAN, *settings, env={"TQDM_MININTERVAL": "0"}, stderr=inner
     ) as process:
         assert process.wait(200) == 0
     shown = re.findall(r"(\w+):[^\r]* (\d)/8 ", os.read(terminal, 100_000).decode())
-    assert {("full", "1"), ("forward", "2"), *(("resamples", done) for done in "345678")} <= set(
-        shown
-    )
+    assert set(zip(["full", "forward"] * 4, "12345678", strict=True)) <= set(shown)
 
 
 def test_importing_and_help_stay_light():

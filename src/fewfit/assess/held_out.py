@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -14,6 +13,7 @@ from fewfit.assess.uncertainty import LOSSES, Estimate, auc_estimate, class_rows
 from fewfit.data.dataset import Dataset, renumbered
 from fewfit.engine.metrics import Metrics, Ranking, rates_of_counts, row_log_losses
 from fewfit.engine.weighting import Weights, effective_rows, mean_of, total_of, weighted, weights_at
+from fewfit.lazy import cached_property
 
 COUNTS = ("tn", "fp", "fn", "tp")
 # A few groups are each a fold, and ranks within one are free of its luck, so rows are the evidence.

@@ -7,13 +7,13 @@ events, which a new sample would not. Per-row losses carry it (Bayle, Bayle, Jan
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from fewfit.data.dataset import Dataset, renumbered
 from fewfit.engine.weighting import Weights, effective_rows, weights_at
+from fewfit.lazy import cached_property
 
 # Rows that are close in time may be alike, so they count in this many consecutive blocks.
 TIME_BLOCKS = 10

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,7 @@ from fewfit.labels import (
     label_value,
     same_labels,
 )
+from fewfit.lazy import cached_property
 from fewfit.limits import MOST_VALUE
 from fewfit.notices import Code, Notice
 from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers

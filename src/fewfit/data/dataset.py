@@ -1,13 +1,13 @@
 """A table as typed arrays. It needs no pandas, which keeps the selection stages quick to start."""
 
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fewfit.engine.families import LINEAR, LOGISTIC, Family
 from fewfit.engine.weighting import Weights, weighted
+from fewfit.lazy import cached_property
 
 # Codes for a missing value: for every column, or by column with this key for every one.
 MissingCodes = list[str] | dict[str, list[str]]

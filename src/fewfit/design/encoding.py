@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from fewfit.design.terms import KINDS, Term
 from fewfit.design.terms.sides import Side, sides_among
 from fewfit.design.terms.term import Doubt
 from fewfit.labels import distinct_names
+from fewfit.lazy import cached_property
 from fewfit.limits import CELLS_AT_ONCE, check_size
 from fewfit.notices import Notice
 

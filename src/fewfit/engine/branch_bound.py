@@ -22,6 +22,8 @@ WORK_PER_CALL = 2e9
 # still open after this share of the budget, no proof is in reach.
 HOPELESS = {0.01: 22, 0.1: 12}
 NEAR_TERMS = 20
+# A visit to a node in Python takes as long as this many multiply-adds.
+NODE_WORK = 1e6
 
 
 class Leaders:
@@ -104,14 +106,14 @@ class Tree:
         elif expansion.sound:
             base -= expansion.rounding_margin
         self._values[depth] = fit.deviance, 0, base, reach
-        scorer.fitter.work += 1e6
+        scorer.fitter.work += NODE_WORK
 
     def _fit_node(self) -> None:
         scorer, depth, node = self._scorer, self._depth, self._counts[self._depth]
         terms = self._root.terms.copy()
         terms[self._counts[1 : depth + 1, at.REMOVED]] = False
         fit = scorer.fitter.fit(terms, self._anchors[node[at.ANCHOR]])
-        scorer.fitter.work += 1e6
+        scorer.fitter.work += NODE_WORK
         self._leaders.offer(fit)
         self._values[depth, at.LOWER] = fit.deviance
         below = self._leaders.ceilings[self._smallest_size(depth) : fit.size]
@@ -222,6 +224,8 @@ def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
         return weakest_bound
     # Terms that share columns change each other's rank, so each choice of them has its own tree.
     entangled = (~problem.forced & problem.entangled).nonzero()[0]
+    if len(entangled) > math.log2(max((budget - scorer.fitter.work) / NODE_WORK, 1)):
+        return weakest_bound
     for choice in itertools.product([True, False], repeat=len(entangled)):
         terms = full.terms.copy()
         terms[entangled] = choice

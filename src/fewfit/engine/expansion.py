@@ -1,13 +1,13 @@
 """The quadratic model of the deviance around a fit, from which warm starts and bounds come."""
 
 import weakref
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.weighting import Weights, for_kernels
+from fewfit.lazy import cached_property
 
 if TYPE_CHECKING:
     from fewfit.engine.fitting import Fit, Fitter
@@ -18,6 +18,8 @@ MOST_INFLATION = 1e10
 FEWEST_TO_BORROW = 40
 # The mean square of the weights' relative change. Bounds are looser by about this share.
 MOST_DRIFT = 0.02
+# One row whose weight has fallen far can void a bound.
+MOST_RATIO = 5
 
 # A Hessian and its right-hand side, each column's place in them, and the weights that made them.
 WarmStart = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -54,10 +56,13 @@ class Expansion:
         has_cross = "cross" in vars(lender)
         if not (has_cross or ("hessian" in vars(lender) and not new.any())):
             return
-        floored = np.maximum(self.weight, 1e-200)
-        if not ((lender.weight - floored) ** 2 / floored).sum() < MOST_DRIFT * floored.sum():
+        ratio = lender.weight / np.maximum(self.weight, 1e-200)
+        if (
+            ratio.max() > MOST_RATIO
+            or (ratio - 1) ** 2 @ self.weight > MOST_DRIFT * self.weight.sum()
+        ):
             return
-        self.weight, self.ratio = lender.weight, lender.weight / floored
+        self.weight, self.ratio = lender.weight, ratio
         places = lender.fit.columns.searchsorted(own) * ~new
         if has_cross:
             cross = vars(self)["cross"] = lender.cross[places]

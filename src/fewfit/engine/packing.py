@@ -40,7 +40,7 @@ def unpacked(X: np.ndarray) -> Packed:
 
 def packed(X: np.ndarray, starts: np.ndarray) -> Packed:
     """Find the terms whose columns each take two values, with at most one high in any row."""
-    table, codes = unpacked(X), []
+    table, codes = unpacked(X), list[np.ndarray]()
     for term in (np.diff(starts) >= FEWEST_CODED).nonzero()[0]:
         own = slice(starts[term], starts[term + 1])
         block, numbers = X[own], np.arange(1, own.stop - own.start + 1, dtype=np.uint16)

@@ -1,10 +1,10 @@
 """A regression problem as the engine sees it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
+from fewfit.engine import kernels
 from fewfit.engine.families import Family
 from fewfit.engine.packing import Packed, packed
 from fewfit.engine.rank import (
@@ -15,6 +15,10 @@ from fewfit.engine.rank import (
     triangle_of,
 )
 from fewfit.engine.weighting import Weights, total_of, weights_at
+from fewfit.lazy import cached_property
+
+# Smaller products are not worth loading the kernels for.
+WORK_WORTH_CODES = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +92,11 @@ class Problem:
 
     @cached_property
     def gram(self) -> np.ndarray:
-        return self.X @ self.X.T
+        if self.X.size * len(self.X) < WORK_WORTH_CODES or not len(self.table.codes):
+            return self.X @ self.X.T
+        out = np.empty((len(self.X), len(self.X)))
+        kernels.weighted_gram(self.table, np.arange(len(out)), np.ones(self.rows), out)
+        return out
 
     @cached_property
     def _triangle(self) -> np.ndarray:

@@ -17,13 +17,17 @@ from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.engine.weighting import weights_at
 from fewfit.errors import NotApplicableError
+from fewfit.methods import stepwise
 from fewfit.methods._options import MOST_INNER_FOLDS, FoldIds, LimitOptions
 from fewfit.methods._refit import selection_of
 from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
 
 # A new anchor costs a Hessian, which pays once the best subset's AIC has moved this far.
-ANCHOR_GAIN = 20
+ANCHOR_GAIN = 4
+# With more terms, a random population ends far behind a stepwise search, so it starts from one.
+MOST_TERMS_FROM_RANDOM = 100
+SEEDED_PATIENCE = 10
 
 
 class Options(LimitOptions):
@@ -42,7 +46,7 @@ class Options(LimitOptions):
     selection: Literal["rank", "tournament", "roulette"] = "rank"
     """How parents are drawn: rank, tournament or roulette."""
     patience: int | None = Field(None, ge=1)
-    """Stop after this many generations without a gain."""
+    """Stop after this many generations without a gain. Unset: 10 with over 100 terms, else no limit."""
     budget: float = Field(60, gt=0)
     """Stop after this much work, in billions of multiply-adds."""
     folds: int = Field(5, ge=2, le=MOST_INNER_FOLDS)
@@ -172,14 +176,25 @@ def _repair(population: np.ndarray, scorer: Scorer, rng: np.random.Generator) ->
         population[:, term] &= population[:, required]
 
 
-def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
+def _first_population(design: Design, options: Options, rng: np.random.Generator) -> np.ndarray:
     problem = design.problem
+    draws = rng.random((options.popsize, problem.term_count))
+    if problem.term_count <= MOST_TERMS_FROM_RANDOM:
+        return draws < 0.5 * problem.size_cap / len(problem.X)
+    forward = stepwise.Options(
+        kind="stepwise", direction="forward", max_variables=options.max_variables,
+        criterion=options.fitness if options.fitness in ("bic", "adj_r2") else "aic",
+    )  # fmt: skip
+    draws[0] = 1
+    return stepwise.walk_of(design, forward)[1].fits[-1].terms ^ (draws < options.mutation)
+
+
+def select(design: Design, options: Options, rng: np.random.Generator) -> Selection:
     folds = design.folds(options.folds, options.fold_ids, rng) if options.fitness == "cv" else None
-    judge = Judge(design, options.fitness, folds)
+    problem, judge = design.problem, Judge(design, options.fitness, folds)
     scorer = judge.scorer.limit_to(options.max_variables)
-    population = rng.random((options.popsize, problem.term_count)) < 0.5 * problem.size_cap / len(
-        problem.X
-    )
+    population = _first_population(design, options, rng)
+    patience = options.patience or SEEDED_PATIENCE * (problem.term_count > MOST_TERMS_FROM_RANDOM)
     best, best_key, best_generation = problem.forced, (np.inf, 0), 0
     history, notices, stopped = [], [], "it reached the last generation"
     for generation in range(1, options.generations + 1):
@@ -191,8 +206,8 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
         if (key := (losses[0], sizes[order[0]])) < best_key:
             best, best_key, best_generation = population[0], key, generation
         history.append((best_key[0], losses.sum() / len(losses), best_key[1], judge.subsets_tried))
-        if options.patience and generation - best_generation >= options.patience:
-            stopped = f"{options.patience} generations brought no gain"
+        if patience and generation - best_generation >= patience:
+            stopped = f"{patience} generations brought no gain"
             break
         if judge.work > options.budget * 1e9 and generation < options.generations:
             stopped = "the work budget ran out"

@@ -52,7 +52,7 @@ def search(scorer: Scorer, options: Options) -> Walk:
 
 
 def walk_of(design: Design, options: Options) -> tuple[Scorer, Walk]:
-    """`exhaustive` may want the same walk."""
+    """Other methods may want the same walk."""
     if (key := ("walk", options.model_dump_json())) not in design.shared:
         scorer = options.scorer(design.problem).limit_to(options.max_variables)
         design.shared[key] = scorer, search(scorer, options)

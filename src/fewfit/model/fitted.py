@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ import numpy as np
 from fewfit.data.dataset import Dataset, Schema, Target
 from fewfit.design.encoding import Encoding, Units
 from fewfit.engine.families import Family
+from fewfit.lazy import cached_property
 from fewfit.model.card import Card
 from fewfit.model.profile import Profile
 from fewfit.model.projections import Projection, Rotation

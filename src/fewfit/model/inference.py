@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from fewfit.engine.families import LINEAR
 from fewfit.engine.metrics import Metrics
 from fewfit.engine.rank import exact_repeats, triangle_of_blocks
 from fewfit.engine.weighting import as_mass, mean_of, total_of, variance_of, weighted
+from fewfit.lazy import cached_property
 from fewfit.limits import CELLS_AT_ONCE
 from fewfit.model.fitted import Model
 from fewfit.tabular import Table

@@ -4,13 +4,13 @@
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fewfit.engine import kernels
+from fewfit.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

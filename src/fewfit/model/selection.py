@@ -1,12 +1,12 @@
 """What a method returns: the chosen terms, their model and the evidence for the choice."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 from fewfit.data.dataset import Dataset
 from fewfit.errors import FewfitError, suggestion
+from fewfit.lazy import cached_property
 from fewfit.model.fitted import Model
 from fewfit.model.inference import Inference
 from fewfit.model.profile import Profile, distributions

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewfit.labels import folded, label_text, label_value
+from fewfit.lazy import cached_property
 from fewfit.reading.cells import blank, holds_numbers
 from fewfit.reading.written_numbers import WrittenNumbers, plain_numbers
 

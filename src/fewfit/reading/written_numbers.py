@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewfit.labels import TRUTHS, folded
+from fewfit.lazy import cached_property
 from fewfit.reading.cells import CURRENCY, MISSING_MARKS, SHEET_ERROR, distinct_cells, text_of
 
 # With fewer different plain numbers, `>2` or `3+` is the top level of a category.

@@ -1,13 +1,13 @@
 """A study's fitted methods and their predictions, as the steps that judge them need them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from fewfit.assess.held_out import HeldOut
 from fewfit.engine.metrics import Metrics, Scored
 from fewfit.engine.weighting import mean_of, weights_at
+from fewfit.lazy import cached_property
 from fewfit.model.selection import Selection
 from fewfit.study.config import StudyConfig
 from fewfit.study.records import MethodRun, Predictions, Split

@@ -9,16 +9,11 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from fewfit.data.dataset import Dataset
-from fewfit.engine.threads import available_threads
 from fewfit.errors import FewfitError
 from fewfit.fingerprint import code_digests
-from fewfit.study.config import ComputeSettings
 
-# Shorter tasks spend their time in the interpreter, where threads only get in each other's way.
-SECONDS_WORTH_THREADS = 0.03
-
-# Maps a function over argument tuples, given how many seconds one call is likely to take.
-Mapper = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]], float], Iterable[Any]]
+# Maps a function over argument tuples, in their order.
+Mapper = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterable[Any]]
 
 
 @cache
@@ -39,27 +34,23 @@ def prepare_worker() -> dict[str, str]:
 
 
 @contextmanager
-def workers(compute: ComputeSettings, train: Dataset) -> Iterator[Mapper]:
-    threads = compute.workers or available_threads()
-
-    def mapper(
-        function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], seconds: float
-    ) -> Iterable[Any]:
-        if not compute.scheduler and (threads == 1 or seconds < SECONDS_WORTH_THREADS):
+def workers(scheduler: str | None, threads: int, train: Dataset) -> Iterator[Mapper]:
+    def mapper(function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterable[Any]:
+        if not scheduler and threads == 1:
             return (function(*task) for task in tasks)
         from joblib import Parallel, delayed  # slow to import
 
         pool = (
             Parallel(-1, batch_size=1, return_as="generator")
-            if compute.scheduler
-            else Parallel(threads, backend="threading", return_as="generator")
+            if scheduler
+            else Parallel(threads, batch_size=1, backend="threading", return_as="generator")
         )
         return pool(delayed(function)(*task) for task in tasks)
 
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())
-        if compute.scheduler:
-            _join_cluster(stack, compute.scheduler, train)
+        if scheduler:
+            _join_cluster(stack, scheduler, train)
         yield mapper
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from fewfit.data.dataset import Dataset
 from fewfit.design.terms.sides import Side, side_from_json, side_to_json
 from fewfit.design.terms.term import Doubt, Term, Writer
 from fewfit.engine.interpolation import Slots, slots_of
+from fewfit.lazy import cached_property
 
 
 @dataclass

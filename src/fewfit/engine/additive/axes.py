@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 
 import numpy as np
 
-from fewfit.engine.interpolation import interpolated, slots_of
+from fewfit.engine.interpolation import Slots, interpolated, slots_of
+from fewfit.lazy import cached_property
 
 SEGMENTS = 30
 BENDS = 12
@@ -52,6 +52,7 @@ class Axis(ABC):
     """`smooth` holds the functions that pairs multiply, and `spreads` their prior deviations."""
 
     values: np.ndarray
+    knots: np.ndarray | None = None
     offers: dict[Kind, Basis]
     smooth: Basis
     spreads: np.ndarray
@@ -59,12 +60,21 @@ class Axis(ABC):
     bin_count: int
 
     @cached_property
+    def _slots(self) -> Slots:
+        return slots_of(self.values, self.knots)
+
+    def on_rows(self, basis: Basis) -> np.ndarray:
+        """Most bases have the same knots, and placing the rows among them is most of the work."""
+        known = basis.knots is self.knots
+        return interpolated(basis.table, self._slots) if known else basis.on(self.values)
+
+    @cached_property
     def smooth_on_rows(self) -> np.ndarray:
-        return self.smooth.on(self.values).astype(np.float32)
+        return self.on_rows(self.smooth).astype(np.float32)
 
     @abstractmethod
-    def step(self, last_below: int, upper: bool) -> Basis:
-        """The indicator of one side of a cut between bins."""
+    def step(self, last_below: int) -> Basis:
+        """The indicator of the upper side of a cut between bins."""
 
 
 class LevelAxis(Axis):
@@ -88,8 +98,8 @@ class LevelAxis(Axis):
     def _basis(self, table: np.ndarray) -> Basis:
         return Basis(None, np.vstack([table, self._shares @ table]))
 
-    def step(self, last_below: int, upper: bool) -> Basis:
-        return self._basis(((self._bin_of > last_below) == upper).astype(float)[:, None])
+    def step(self, last_below: int) -> Basis:
+        return self._basis((self._bin_of > last_below).astype(float)[:, None])
 
 
 class NumberAxis(Axis):
@@ -104,7 +114,7 @@ class NumberAxis(Axis):
         self.offers, self.bin_count = {}, 1
         if not len(ordered) or ordered[0] == ordered[-1]:
             return
-        self._knots = knots = marks_of(ordered, SEGMENTS)
+        self.knots = knots = marks_of(ordered, SEGMENTS)
         lower, upper, weight = slots_of(filled, knots)
         mass = (
             np.bincount(lower, 1 - weight, len(knots)) + np.bincount(upper, weight, len(knots))
@@ -133,11 +143,13 @@ class NumberAxis(Axis):
         self.bin_count = len(self._above) + 1
 
     def _basis(self, knots: np.ndarray, table: np.ndarray) -> Basis:
-        return Basis(knots, np.vstack([table, Basis(knots, table).on(np.array([self._fill])).T]))
+        lower, share = divmod(float(np.interp(self._fill, knots, np.arange(len(knots)))), 1)
+        low, high = table[int(lower)], table[int(lower) + (share > 0)]
+        return Basis(knots, np.concatenate([table, [low + (high - low) * share]]))
 
-    def step(self, last_below: int, upper: bool) -> Basis:
+    def step(self, last_below: int) -> Basis:
         knots = np.array([self._below[last_below], self._above[last_below]])
-        return self._basis(knots, np.array([[not upper], [upper]], float))
+        return self._basis(knots, np.array([[0.0], [1.0]]))
 
 
 def marks_of(ordered: np.ndarray, segments: int) -> np.ndarray:

@@ -96,16 +96,16 @@ class BinnedAxis(Axis):
         self.values, self.offers, self.bin_count = values, {}, len(rows) - 1
         self.rows, self.fill, self.gaps, self.sign = rows, fill, gaps, sign
 
-    def step(self, last_below: int, upper: bool) -> Basis:
+    def step(self, last_below: int) -> Basis:
         places = np.append(np.arange(self.bin_count), self.fill)
-        return Basis(None, ((places > last_below) == upper).astype(float)[:, None])
+        return Basis(None, (places > last_below).astype(float)[:, None])
 
     def basis(self, cuts: list[int]) -> Basis:
         """A rise at each cut, so that the prior is a random walk; and then the gaps."""
         gaps = np.arange(len(self.rows))[:, None] == self.bin_count
         return Basis(
             None,
-            np.hstack([*(self.step(cut - 1, True).table for cut in cuts), *[gaps] * self.gaps]),
+            np.hstack([*(self.step(cut - 1).table for cut in cuts), *[gaps] * self.gaps]),
         )
 
     def best_cuts(

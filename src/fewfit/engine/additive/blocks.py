@@ -1,7 +1,8 @@
 """A block is some columns whose coefficients share the prior N(0, variance). It enters or leaves whole."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 
 import numpy as np
@@ -29,11 +30,15 @@ class Block:
         self, axes: Pair, kind: Kind, bases: list[Basis], raw: np.ndarray, cut: Hashable = None
     ) -> None:
         self.axes, self.kind, self.bases, self.key = axes, kind, bases, (axes, kind, cut)
-        self._center = raw.mean(axis=1, keepdims=True, dtype=float)
-        centred = (raw - self._center).astype(np.float32)
-        spread = np.sqrt(np.square(centred, dtype=float).sum() / raw.shape[1])
-        self.scale = 1.0 if kind in SEARCHED else max(float(spread), 1e-9)
-        self.rough = centred / np.float32(self.scale)
+        self._center = raw.sum(axis=1, keepdims=True, dtype=float) / raw.shape[1]
+        self.rough, self.scale = (
+            (raw - self._center.astype(raw.dtype)).astype(np.float32, copy=False),
+            1.0,
+        )
+        if kind not in SEARCHED:
+            squares = np.einsum("ij,ij->", self.rough, self.rough, dtype=float)
+            self.scale = max(math.sqrt(squares / raw.shape[1]), 1e-9)
+            self.rough /= np.float32(self.scale)
         self.fixed = False
         self.variance, self.beta = 0.01, np.zeros(len(raw))
 
@@ -42,12 +47,11 @@ class Block:
 
     def on(self, values: Sequence[np.ndarray]) -> np.ndarray:
         """The columns at any points. `values` has an entry per axis of this block."""
-        return (_product(self.bases, values) - self._center) / self.scale
+        return self.of(basis.on(own) for basis, own in zip(self.bases, values, strict=True))
 
-
-def _product(bases: list[Basis], values: Sequence[np.ndarray]) -> np.ndarray:
-    first, *others = (basis.on(own) for basis, own in zip(bases, values, strict=True))
-    return first * others[0] if others else first
+    def of(self, sides: Iterable[np.ndarray]) -> np.ndarray:
+        """The columns, from each of its bases at some points."""
+        return (reduce(np.multiply, sides) - self._center) / self.scale
 
 
 class Offers:
@@ -56,12 +60,19 @@ class Offers:
     def __init__(self, axes: dict[int, Axis]) -> None:
         self.axes = axes
         self.single, self.smooth_pair = cache(self._single), cache(self._smooth_pair)
+        self._cut: dict[Hashable, list[Block]] = {}
 
-    def built(self, axes: Pair, kind: Kind, bases: list[Basis], cut: Hashable = None) -> Block:
-        return Block(axes, kind, bases, _product(bases, [self.axes[j].values for j in axes]), cut)
+    def built(self, axis: int, kind: Kind, basis: Basis, cut: Hashable = None) -> Block:
+        return Block((axis,), kind, [basis], self.axes[axis].on_rows(basis), cut)
+
+    def exact(self, block: Block) -> np.ndarray:
+        """Its columns on the searched rows, in double precision."""
+        return block.of(
+            self.axes[j].on_rows(own) for j, own in zip(block.axes, block.bases, strict=True)
+        )
 
     def _single(self, axis: int, kind: Kind) -> Block:
-        return self.built((axis,), kind, [self.axes[axis].offers[kind]])
+        return self.built(axis, kind, self.axes[axis].offers[kind])
 
     def singles(self, axes: Iterable[int], kinds: Sequence[Kind]) -> list[Block]:
         return [self.single(j, kind) for j in axes for kind in kinds if kind in self.axes[j].offers]
@@ -106,15 +117,25 @@ class Offers:
             )
             found.append((-round(gain, 6), place, cuts[: len(place)]))
         corners = sorted(each for each in found if len(each[1]) == 2)[:CORNERS_TRIED]
+        # A cut often stays the best from one round to the next.
+        earlier, self._cut = self._cut, {}
         for loss, place, cuts in [*(each for each in found if len(each[1]) == 1), *corners]:
-            kind = Kind.STEP if len(place) == 1 else Kind.CORNER
-            if -loss <= LEAST_GAIN[kind]:
-                continue
-            for sides in [(True,)] if kind is Kind.STEP else product([True, False], repeat=2):
-                bases = [
-                    self.axes[j].step(cut, side)
-                    for j, cut, side in zip(place, cuts, sides, strict=True)
-                ]
-                block = self.built(place, kind, bases, tuple(cuts))
-                if FEWEST_ROWS <= (block.rough > 0).sum() <= len(residual) - FEWEST_ROWS:
-                    yield block
+            kind, key = Kind.STEP if len(place) == 1 else Kind.CORNER, (place, tuple(cuts))
+            if -loss > LEAST_GAIN[kind]:
+                self._cut[key] = earlier.get(key) or list(self._parts(kind, *key))
+                yield from self._cut[key]
+
+    def _parts(self, kind: Kind, place: Pair, cuts: tuple[int, ...]) -> Iterator[Block]:
+        """The upper side of a step, or the quadrants of a corner."""
+        halves = []
+        for j, cut in zip(place, cuts, strict=True):
+            upper = self.axes[j].step(cut)
+            rows = self.axes[j].on_rows(upper)
+            halves.append(
+                [(upper, rows), (Basis(upper.knots, 1 - upper.table), 1 - rows)][: len(place)]
+            )
+        for sides in product(*halves):
+            raw = reduce(np.multiply, (rows for _, rows in sides))
+            block = Block(place, kind, [basis for basis, _ in sides], raw, cuts)
+            if FEWEST_ROWS <= np.count_nonzero(block.rough > 0) <= raw.size - FEWEST_ROWS:
+                yield block

@@ -1,7 +1,7 @@
 """Choosing blocks by their evidence, less their price. A subclass says which blocks there are."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
@@ -12,6 +12,7 @@ from fewfit.engine.additive.posterior import Posterior, gains, worth
 from fewfit.engine.additive.prices import Limits
 from fewfit.engine.families import Family
 from fewfit.engine.weighting import Weights, mean_of, weighted
+from fewfit.limits import CELLS_AT_ONCE
 
 ADDED_AT_ONCE = 12
 MOST_COLUMNS = 700
@@ -19,7 +20,8 @@ ROUGH_TOLERANCE = 3.0
 # A block leaves only when it is worth this much less than its price, and may return once.
 SLACK = 0.3
 SURELY_WORTH = 15
-CANDIDATE_CELLS = 4_000_000
+# Candidates go in batches that stay in the cache, but BLAS needs this many columns to be quick.
+FEWEST_MULTIPLIED = 200
 
 
 class Search(ABC):
@@ -76,7 +78,7 @@ class Search(ABC):
 
     def _exact(self, block: Block) -> np.ndarray:
         if block not in self._columns:
-            self._columns[block] = block.on([self._axes[j].values for j in block.axes])
+            self._columns[block] = self._offers.exact(block)
         return self._columns[block]
 
     def _refit(self) -> None:
@@ -99,37 +101,34 @@ class Search(ABC):
 
         Where a numeric target's residuals are large, or the weights are, a large score is less surprising.
         """
-        prices, found = self._prices(self.posterior.blocks), list[tuple[float, Block, float]]()
+        price_of, found = self._prices(self.posterior.blocks), list[tuple[float, Block, float]]()
+        prices, by_width = {block: price_of(block) for block in candidates}, defaultdict(list)
+        for block in (block for block in candidates if prices[block] < np.inf):
+            by_width[len(block)].append(block)
         weight, residual = self._weight.astype(np.float32), self._residual.astype(np.float32)
         whitened = (self.posterior.root.T @ self._X).astype(np.float32) * weight
-        for width in sorted(set(map(len, candidates))):
-            alike = [
-                block for block in candidates if len(block) == width and prices(block) < np.inf
-            ]
-            together = max(1, CANDIDATE_CELLS // (width * len(weight)))
+        against, doubting = (
+            np.vstack([whitened, residual]).T,
+            self._family.quadratic or self._mass is not None,
+        )
+        for width, alike in sorted(by_width.items()):
+            gram, seen = np.empty((len(alike), width, width)), np.zeros(len(alike))
+            cross = np.empty((len(alike), width, against.shape[1]))
+            together = max(1, max(CELLS_AT_ONCE // len(weight), FEWEST_MULTIPLIED) // width)
             for first in range(0, len(alike), together):
-                Z = np.array([block.rough for block in alike[first : first + together]])
-                gram = ((Z * weight) @ Z.transpose(0, 2, 1)).astype(float)
-                cross = (
-                    (Z.reshape(-1, len(weight)) @ whitened.T)
-                    .reshape(len(Z), width, -1)
-                    .astype(float)
-                )
-                factors = np.ones(len(Z))
-                if self._family.quadratic or self._mass is not None:
-                    seen = (np.square(Z) @ np.square(residual)).sum(axis=1)
-                    factors = np.sqrt(
-                        np.minimum(np.einsum("gii->g", gram) / np.maximum(seen, 1e-30), 1)
-                    )
-                each, _ = gains(
-                    gram - cross @ cross.transpose(0, 2, 1), Z @ residual * factors[:, None]
-                )
-                found += zip(
-                    each.tolist(), alike[first : first + together], factors.tolist(), strict=True
-                )
+                part = slice(first, first + together)
+                Z = np.array([block.rough for block in alike[part]])
+                gram[part] = (Z * weight) @ Z.transpose(0, 2, 1)
+                cross[part] = (Z.reshape(-1, len(weight)) @ against).reshape(len(Z), width, -1)
+                if doubting:
+                    seen[part] = (np.square(Z, out=Z) @ np.square(residual)).sum(axis=1)
+            factors = np.sqrt(np.minimum(np.einsum("gii->g", gram) / np.maximum(seen, 1e-30), 1))
+            cross, scores = cross[..., :-1], cross[..., -1] * factors[:, None]
+            each, _ = gains(gram - cross @ cross.transpose(0, 2, 1), scores)
+            found += zip(each.tolist(), alike, factors.tolist(), strict=True)
         shortlist, places = dict[Block, float](), Counter[tuple[int, ...]]()
         for net, block, factor in sorted(
-            ((round(gain - prices(block), 3), block, factor) for gain, block, factor in found),
+            ((round(gain - prices[block], 3), block, factor) for gain, block, factor in found),
             key=lambda each: -each[0],
         ):
             places[block.axes] += 1
@@ -142,8 +141,10 @@ class Search(ABC):
         if not (factors := self._shortlist(candidates)):
             return 0
         held, Z = self.posterior.blocks, np.vstack([self._exact(block) for block in factors])
-        cross = (Z * self._weight) @ self._X.T @ self.posterior.root
-        information, score = (Z * self._weight) @ Z.T - cross @ cross.T, Z @ self._residual
+        score, roots = Z @ self._residual, np.sqrt(self._weight)
+        Z *= roots
+        cross = (Z * roots) @ self._X.T @ self.posterior.root
+        information = Z @ Z.T - cross @ cross.T
         ends = np.cumsum([0, *map(len, factors)]).tolist()
         waiting, least = dict(zip(factors, map(slice, ends, ends[1:]), strict=True)), 0.0
         for added in range(ADDED_AT_ONCE):

@@ -1,7 +1,6 @@
 """A variable's or a pair's blocks, added up into one table of effects; and keeping those monotone."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from fewfit.engine.additive.axes import CURVED, Kind
 from fewfit.engine.additive.blocks import Block, Pair
 from fewfit.engine.additive.posterior import Posterior
 from fewfit.errors import ConvergenceError
+from fewfit.lazy import cached_property
 
 MOST_CUTS = 200
 

@@ -18,6 +18,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "nogil": True,
     "no_cfunc_wrapper": True,
+    "_nrt": True,
 }
 
 # numba notices edits only to a kernel's own file, yet kernels inline each other across files.
@@ -55,7 +56,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     users_choice, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _CACHE
     try:
-        return cast(Function, numba.njit(cache=bool(_CACHE), _nrt=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=bool(_CACHE), **_OPTIONS)(function))
     finally:
         _CONFIG.CACHE_DIR = users_choice
 

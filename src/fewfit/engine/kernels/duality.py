@@ -44,7 +44,7 @@ SLACK = 0.01
 def add_sums(
     d: np.ndarray, residual: np.ndarray, mass: np.ndarray, ratio: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Accumulate the bound on 2 KL, W, W on rows out of range, the longest step over range, and the first W."""
+    """Add up the bound on 2 KL, W, W on rows out of range, the longest step over range, the first W."""
     divergence = wald = outside = pull = 0.0
     edge = SLACK - 1.0
     for i in range(len(d)):

@@ -174,7 +174,7 @@ def maximise_likelihood(
                     refusals[lane] += refresh[lane] * (1 if sound else MOST_REFUSALS)
                     done = done or refusals[lane] >= MOST_REFUSALS
                 # The more a Hessian costs beside a pass, the slower the progress worth bearing.
-                slow = gain < 0 or gain > min(0.002 * size, 0.3) * gains[lane]
+                slow = gain < 0 or gain > min(0.005 * size, 0.4) * gains[lane]
                 refresh[lane], gains[lane] = crawling or stalled or slow, abs(gain)
             if not (done or converged[lane]):
                 live[count] = lane
