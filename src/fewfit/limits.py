@@ -7,6 +7,8 @@ MOST_COLUMNS = 10_000
 MOST_FILE_BYTES = 4_000_000_000
 MOST_CELL_LENGTH = 1_000_000
 MOST_LEVELS = 1_000
+# Multiply-adds in one stepwise search: some minutes, and a study runs dozens.
+MOST_WALK_WORK = 1e13
 # Fits take squares and weights of values, which must stay far from overflow and underflow.
 MOST_VALUE = 1e40
 # Work on rows goes in blocks of this size, which stay in the cache.

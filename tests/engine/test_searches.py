@@ -10,6 +10,7 @@ from twins import Refitter
 
 import fewfit
 from fewfit.design.matrix import make_design
+from fewfit.engine import greedy
 from fewfit.engine.families import LINEAR, LOGISTIC
 from fewfit.engine.scorer import Scorer
 
@@ -203,3 +204,13 @@ def test_too_many_overlapping_variables_end_a_proof_at_once():
     assert not found.details["proven"]
     assert found.details["fits"] < 500
     assert found.score <= fewfit.select(frame, "y", "stepwise").score + 1e-7
+
+
+def test_a_walk_that_would_take_too_long_is_refused(monkeypatch):
+    frame = synthetic(0, rows=400, columns=120)
+    monkeypatch.setattr(greedy, "MOST_WALK_WORK", 2e6)
+    for method in ("forward", "backward", "stepwise", "exhaustive", "ga", "pca"):
+        with pytest.raises(fewfit.FewfitError, match="on 400 rows would take too long"):
+            fewfit.select(frame, "y", method)
+    assert len(fewfit.select(frame, "y", "forward", max_variables=5).terms) == 5
+    assert fewfit.select(frame, "y", "forward", criterion="bic").terms

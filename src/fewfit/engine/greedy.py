@@ -7,7 +7,10 @@ import numpy as np
 
 from fewfit.engine.criteria import TIE
 from fewfit.engine.fitting import Fit
+from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Moves, Scorer
+from fewfit.errors import NotApplicableError
+from fewfit.limits import MOST_WALK_WORK
 
 
 @dataclass
@@ -28,6 +31,19 @@ class Walk:
     def take(self, term: int, fit: Fit) -> None:
         self.moved.append(int(term))
         self.fits.append(fit)
+
+
+def check_length(problem: Problem, steps: float, size: float) -> None:
+    """Refuse a walk of about so many steps among models of this size, if it would take too long.
+
+    Each step inverts a Hessian and, unless the deviance is quadratic, reads the rows for many candidates.
+    """
+    on_rows = 0 if problem.family.quadratic else problem.rows * problem.term_count / 3
+    if steps * size * (size**2 + on_rows) > MOST_WALK_WORK:
+        raise NotApplicableError(
+            f"A stepwise search among {problem.term_count:,} terms on {problem.rows:,} rows would take "
+            "too long. Use forward with max_variables, lasso or additive, or exclude some variables."
+        )
 
 
 def _drop_redundant(scorer: Scorer, walk: Walk) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewfit.design.matrix import Design
-from fewfit.engine.greedy import walk_by_criterion
+from fewfit.engine.greedy import check_length, walk_by_criterion
 from fewfit.errors import NotApplicableError
 from fewfit.labels import distinct_names
 from fewfit.methods._options import CriterionOptions
@@ -49,9 +49,9 @@ def select_components(
     forced = problem.on_terms(problem.forced)
     starts = np.append(forced.starts, forced.starts[-1] + np.arange(1, len(scores) + 1))
     is_forced = np.append(forced.forced, np.zeros(len(scores), bool))
-    scorer = options.scorer(
-        replace(forced, X=np.vstack([forced.X, scores]), starts=starts, forced=is_forced)
-    )
+    projected = replace(forced, X=np.vstack([forced.X, scores]), starts=starts, forced=is_forced)
+    check_length(projected, len(scores), len(projected.X))
+    scorer = options.scorer(projected)
     walk = walk_by_criterion(scorer, scorer.full_fit(), add=True, remove=True)
 
     passed = design.encoding.only(problem.forced)

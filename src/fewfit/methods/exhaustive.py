@@ -16,6 +16,7 @@ from fewfit.engine.branch_bound import (
 )
 from fewfit.engine.fitting import Fit
 from fewfit.engine.greedy import walk_by_criterion
+from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.methods import stepwise
 from fewfit.methods._options import CriterionOptions, LimitOptions
@@ -37,6 +38,14 @@ class Options(LimitOptions, CriterionOptions):
 
     def for_final_fit(self) -> Self:
         return self.model_copy(update={"top": 10}) if self.top is None else self
+
+    @property
+    def fallback(self) -> stepwise.Options:
+        alike = self.model_dump(include={"criterion", "penalty", "max_variables"})
+        return stepwise.Options(kind="stepwise", **alike)
+
+    def check(self, problem: Problem) -> None:
+        self.fallback.check(problem)
 
 
 def _search(scorer: Scorer, leaders: Leaders, known: list[Fit], budget: float) -> float:
@@ -72,8 +81,7 @@ def select(design: Design, options: Options, rng: np.random.Generator) -> Select
     bound = _search(scorer, leaders, known, options.budget)
     if bound < math.inf:
         # Without a proof, make sure at least that no stepwise search would do better.
-        alike = options.model_dump(include={"criterion", "penalty", "max_variables"})
-        _, from_full = stepwise.walk_of(design, stepwise.Options(kind="stepwise", **alike))
+        _, from_full = stepwise.walk_of(design, options.fallback)
         ends = leaders.top[0], scorer.smallest_fit(), scorer.fitter.fit(from_full.fits[-1].terms)
         for start in ends:
             known.append(walk_by_criterion(scorer, start, add=True, remove=True).fits[-1])

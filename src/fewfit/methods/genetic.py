@@ -185,6 +185,7 @@ def _first_population(design: Design, options: Options, rng: np.random.Generator
         kind="stepwise", direction="forward", max_variables=options.max_variables,
         criterion=options.fitness if options.fitness in ("bic", "adj_r2") else "aic",
     )  # fmt: skip
+    forward.check(problem)
     draws[0] = 1
     return stepwise.walk_of(design, forward)[1].fits[-1].terms ^ (draws < options.mutation)
 

@@ -3,13 +3,15 @@
 By a criterion it takes the same moves as R's `step` (Venables and Ripley, 2002).
 """
 
+import math
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from fewfit.design.matrix import Design
-from fewfit.engine.greedy import Walk, walk_by_criterion, walk_by_p_value
+from fewfit.engine.greedy import Walk, check_length, walk_by_criterion, walk_by_p_value
+from fewfit.engine.problem import Problem
 from fewfit.engine.scorer import Scorer
 from fewfit.methods._options import CriterionName, CriterionOptions, LimitOptions
 from fewfit.methods._refit import selection_of
@@ -39,11 +41,29 @@ class Options(LimitOptions, CriterionOptions):
             )
         return self
 
+    @property
+    def from_full(self) -> bool:
+        return self.direction == "backward" or (self.direction == "both" and self.start == "full")
+
+    def check(self, problem: Problem) -> None:
+        super().check(problem)
+        steps, width = float(problem.term_count), float(len(problem.X))
+        if not self.from_full:
+            # At least this share of the terms enters, even if all are noise.
+            usual = math.log(problem.total) if self.criterion == "bic" else 2
+            share = math.erfc(math.sqrt((usual if self.penalty is None else self.penalty) / 2))
+            share = self.p_enter if self.criterion == "p_value" else share
+            share = min(
+                share, (self.max_variables or math.inf) / max(steps, 1), problem.size_cap / width
+            )
+            check_length(problem, steps * share, width * share)
+        elif not problem.wide:
+            check_length(problem, steps, width)
+
 
 def search(scorer: Scorer, options: Options) -> Walk:
     add, remove = options.direction != "backward", options.direction != "forward"
-    from_full = remove and not (add and options.start == "empty")
-    start = scorer.full_fit() if from_full else scorer.smallest_fit()
+    start = scorer.full_fit() if options.from_full else scorer.smallest_fit()
     fit_all = options.candidates == "exact"
     if options.criterion != "p_value":
         return walk_by_criterion(scorer, start, add, remove, fit_all)

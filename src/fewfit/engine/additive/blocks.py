@@ -31,10 +31,8 @@ class Block:
     ) -> None:
         self.axes, self.kind, self.bases, self.key = axes, kind, bases, (axes, kind, cut)
         self._center = raw.sum(axis=1, keepdims=True, dtype=float) / raw.shape[1]
-        self.rough, self.scale = (
-            (raw - self._center.astype(raw.dtype)).astype(np.float32, copy=False),
-            1.0,
-        )
+        centred = raw - self._center.astype(np.result_type(raw, np.float32))
+        self.rough, self.scale = centred.astype(np.float32, copy=False), 1.0
         if kind not in SEARCHED:
             squares = np.einsum("ij,ij->", self.rough, self.rough, dtype=float)
             self.scale = max(math.sqrt(squares / raw.shape[1]), 1e-9)
