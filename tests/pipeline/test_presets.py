@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from fewfit import FewfitError
-from fewfit.pipeline.presets import preset_config, refuse_misread_labels
+from fewfit.pipeline.presets import preset_config
 
 
 def preset(text):
@@ -25,8 +25,15 @@ def test_a_preset_means_what_params_would(here):
         "data: {target: y, drop_rows: [NO, 042, 1.10]}\nmethods: {ga: {kind: stepwise}}"
     )
     assert (config.data.drop_rows, config.methods["ga"].kind) == (["NO", "042", "1.10"], "stepwise")
-    with pytest.raises(FewfitError, match=r"data\.drop_rows .* Put it in quotes"):
-        refuse_misread_labels(Path("conf/study/mine.yaml"))
+
+
+def test_a_base_that_was_removed_is_not_remembered(here):
+    preset("data: {target: y}")
+    Path("conf/study/mine.yaml").rename("conf/study/base.yaml")
+    assert preset("defaults: [base.yaml, _self_]").data.target == "y"
+    Path("conf/study/base.yaml").unlink()
+    with pytest.raises(FewfitError, match=r"Cannot compose .*base"):
+        preset("defaults: [base, _self_]")
 
 
 def test_a_preset_needs_no_defaults(here):
@@ -37,7 +44,7 @@ def test_a_preset_needs_no_defaults(here):
     ("text", "message"),
     [
         ("defaults: [nothing, _self_]", "Cannot compose .*nothing"),
-        ("data: {target", "not valid YAML"),
+        ("data: {target", "(?s)not valid YAML.*line 1"),
         ("defaults: [mine, _self_]", "builds on itself"),
         ("defaults: [us_states, _self_]\nsead: 1", "Did you mean 'seed'"),
     ],

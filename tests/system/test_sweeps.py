@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from processes import LOAN, fewfit, finished, logged, run, started, stop, summary, wait_until
+from support import ROOT
 
 from fewfit.tracking.store import Store
 
@@ -120,6 +121,21 @@ def test_sweeping_over_studies_starts_from_the_librarys_defaults():
     assert (credit["rows"]["train"], credit["config"]["methods"]["ga"]["fitness"]) == (700, "aic")
     assert (states["family"], states["config"]["data"]["exclude"]) == ("linear", [])
     assert (sweep_folder(printed) / "1/report.html").exists()
+
+
+def test_a_sweep_reads_labels_as_params_would_also_in_a_base():
+    states = pd.read_csv(ROOT / "data/us_states.csv")
+    states.replace({"AK": "no", "AL": "042"}).to_csv("states.csv", index=False)
+    base = "defaults: [us_states, _self_]\ndata: {path: states.csv, drop_rows: [no, 042]}"
+    Path("conf/study/base.yaml").write_text(base)
+    Path("conf/study/mine.yaml").write_text("defaults: [base, _self_]")
+    command = [*SWEEP, "study=mine", "tracking.enabled=false", "hydra/launcher=joblib"]
+    found = summary(sweep_folder(run(*command, "hydra.launcher.n_jobs=2")) / "0")
+    assert (found["config"]["data"]["drop_rows"], found["rows"]["train"]) == (["no", "042"], 48)
+
+    Path("conf/study/base.yaml").write_text("data: {target")
+    printed = run(*command, fails=True)
+    assert "base.yaml is not valid YAML" in printed and "Traceback" not in printed
 
 
 @pytest.mark.parametrize(

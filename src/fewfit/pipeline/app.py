@@ -3,21 +3,19 @@
 Users' projects hold copies of those scripts, so what they call changes only with `PROJECT_FORMAT`.
 """
 
-import sys
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
-from fewfit.pipeline.template import require_current
+from fewfit.pipeline.template import project_of_script, require_current
 from fewfit.terminal import prepare_process, without_tracebacks
 
 prepare_process()
 with without_tracebacks():
-    require_current(Path(sys.argv[0]).absolute().parent.parent)
+    require_current(project_of_script())
 
 from fewfit.pipeline import work  # noqa: E402
 from fewfit.pipeline.params import read_params  # noqa: E402

@@ -4,18 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
-from hydra.errors import HydraException
+from hydra.core.object_type import ObjectType
+from hydra.core.plugins import Plugins
+from hydra.errors import ConfigCompositionException, HydraException
+from hydra.plugins.config_source import ConfigResult, ConfigSource
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from fewfit.errors import FewfitError, suggestion
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.template import TEMPLATE
+from fewfit.pipeline.template import TEMPLATE, project_of_script
 from fewfit.study.config import StudyConfig, study_config
-
-# Apart from `study`, where a sweep's Hydra looks.
-GROUP = "presets"
 
 
 def presets(project: Path = TEMPLATE) -> dict[str, Path]:
@@ -27,40 +29,67 @@ def presets(project: Path = TEMPLATE) -> dict[str, Path]:
     }
 
 
+class PresetSource(ConfigSource):
+    """Hydra's group `study`, read as `params.yaml` is. Hydra's own reader takes `042` for 34."""
+
+    @staticmethod
+    def scheme() -> str:
+        return "presets"
+
+    def _file(self, config_path: str) -> Path | None:
+        group, _, name = config_path.removesuffix(".yaml").partition("/")
+        return presets(Path(self.path)).get(name) if group == "study" else None
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        file = self._file(config_path)
+        assert file is not None
+        try:
+            values = OmegaConf.create(read_params(file))
+        except FewfitError as error:  # Hydra prints its own errors without a traceback
+            raise ConfigCompositionException(str(error)) from None
+        return ConfigResult(self.provider, self.full_path(), values, {"package": "_global_"})
+
+    def available(self) -> bool:
+        return True
+
+    def is_config(self, config_path: str) -> bool:
+        return self._file(config_path) is not None
+
+    def is_group(self, config_path: str) -> bool:
+        return config_path == "study"
+
+    def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
+        wanted = self.is_group(config_path) and results_filter is not ObjectType.GROUP
+        return sorted(presets(Path(self.path))) if wanted else []
+
+
+class _PresetsFirst(SearchPathPlugin):
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        search_path.prepend("fewfit", f"presets://{project_of_script()}")
+
+
+def offer_presets() -> None:
+    """Have this script's Hydra read `study=NAME` through `PresetSource`."""
+    Plugins.instance().register(PresetSource)
+    Plugins.instance().register(_PresetsFirst)
+
+
 def preset_config(name: str, project: Path = TEMPLATE) -> StudyConfig:
-    """Hydra is handed the files already parsed, since it would read `042` as 34 and `no` as false."""
-    known, store = presets(project), ConfigStore.instance()
-    if name not in known:
+    if name not in (known := presets(project)):
         raise FewfitError(f"There is no study '{name}'. {suggestion(name, known)}")
-    store.store("library_defaults", {}, GROUP, "_global_")
-    store.store("preset", {"defaults": [{GROUP: name}]})
+    Plugins.instance().register(PresetSource)
+    root = {
+        "defaults": [{"study": name}, "_self_"],
+        "hydra": {"searchpath": [f"presets://{project}"]},
+    }
+    ConfigStore.instance().store("preset", root)
+    ConfigStore.instance().store("library_defaults", {}, "study", "_global_")
     try:
-        waiting, stored = [name], set()
-        while waiting:
-            stored.add(each := waiting.pop())
-            store.store(each, values := read_params(known[each]), GROUP, "_global_")
-            waiting += [
-                base
-                for base in map(str, values.get("defaults", ()))
-                if base in known.keys() - stored
-            ]
         with initialize(None, version_base="1.3"):
             composed: Any = OmegaConf.to_container(compose("preset"))
-    except (HydraException, OmegaConfBaseException, RecursionError, TypeError) as error:
+    except (HydraException, OmegaConfBaseException, RecursionError, TypeError, ValueError) as error:
+        if isinstance(error.__context__, FewfitError):
+            raise error.__context__ from None  # a file's own fault, with its line
         reason = "it builds on itself" if isinstance(error, RecursionError) else str(error)
         raise FewfitError(f"Cannot compose the study '{name}': {reason.splitlines()[0]}") from None
     return study_config(composed)
-
-
-def refuse_misread_labels(file: Path) -> None:
-    """A sweep's Hydra parses a preset's file itself."""
-    loaded: Any = OmegaConf.to_container(OmegaConf.load(file))
-    meant, read = (
-        study_config({"data.target": "y"}, {"data": each.get("data", {})}).data
-        for each in (read_params(file), loaded)
-    )
-    for (key, own), (_, other) in zip(meant, read, strict=True):
-        if own != other:
-            raise FewfitError(
-                f"{file}: Hydra reads data.{key} as {other}, not {own}. Put it in quotes."
-            )

@@ -1,6 +1,7 @@
 """The files that a project is made from, and the format that they have."""
 
 import re
+import sys
 from pathlib import Path
 
 from fewfit.errors import FewfitError
@@ -10,6 +11,11 @@ from fewfit.fingerprint import PACKAGE
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parent.parent
 # dvc.yaml states it, in the `meta` of its first stage. Format 1 stated none.
 PROJECT_FORMAT = 2
+
+
+def project_of_script() -> Path:
+    """The folder whose `stages/` holds the running script."""
+    return Path(sys.argv[0]).absolute().parent.parent
 
 
 def machinery() -> list[Path]:

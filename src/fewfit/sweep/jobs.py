@@ -22,7 +22,7 @@ from fewfit.files import digest, file_digest, write_json
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline.app import register_study
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.presets import presets, refuse_misread_labels
+from fewfit.pipeline.presets import offer_presets
 from fewfit.pipeline.template import TEMPLATE
 from fewfit.report.ownership import publishing
 from fewfit.report.publish import write_report, write_results
@@ -76,8 +76,6 @@ def run_job(values: dict[str, Any]) -> None:
     job: dict[str, Any] = {"number": hydra.job.num, "overrides": overrides, "swept": swept}
     try:
         report = bool(values.pop("report"))
-        if preset := presets(Path()).get(overrides.get("study", "")):
-            refuse_misread_labels(preset)
         config = study_config(values)
         results, job["reused"] = _finished_results(config, report)
         with publishing(folder) as aside:
@@ -100,6 +98,7 @@ def launch_sweep(main: Callable[[], None]) -> None:
     with without_tracebacks():
         register_study("params", study_config(read_params()))
         register_study("library_defaults", StudyConfig())
+        offer_presets()
         folder = SWEEPS / name
         with logging_alongside(folder):
             main()
