@@ -3,6 +3,7 @@
 import hydra
 
 from fewfit.pipeline.app import StudyConfig, launch, stage, work
+from fewfit.pipeline.params import RESULTS
 from fewfit.report.publish import publish
 from fewfit.study.report import summarise
 
@@ -11,7 +12,7 @@ from fewfit.study.report import summarise
 @stage
 def main(config: StudyConfig) -> None:
     findings = summarise(work.load_assessment("cutoffs"), config, work.load_data_hash())
-    publish(findings, work.RESULTS, under_dvc=True)
+    publish(findings, RESULTS, under_dvc=True)
 
 
 if __name__ == "__main__":

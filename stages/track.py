@@ -2,18 +2,20 @@
 
 import hydra
 
-from fewfit.pipeline.app import StudyConfig, launch, stage, work
+from fewfit.pipeline.params import RESULTS
+from fewfit.pipeline.script import launch_tracking, tracking_stage
+from fewfit.study.tracking_options import TrackingSettings
 from fewfit.tracking.delivery import track
 
 
 @hydra.main(config_path="../conf", config_name="config", version_base="1.3")
-@stage
-def main(config: StudyConfig) -> None:
-    print((work.RESULTS / "summary.txt").read_text(encoding="utf-8"))
-    print(f"Report: {work.RESULTS / 'report.html'}")
-    if config.tracking.enabled:
-        print(track(work.RESULTS, config.tracking))
+@tracking_stage
+def main(tracking: TrackingSettings) -> None:
+    print((RESULTS / "summary.txt").read_text(encoding="utf-8"))
+    print(f"Report: {RESULTS / 'report.html'}")
+    if tracking.enabled:
+        print(track(RESULTS, tracking))
 
 
 if __name__ == "__main__":
-    launch(main)
+    launch_tracking(main)

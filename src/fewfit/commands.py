@@ -171,7 +171,7 @@ def validate(
     from fewfit.pipeline.params import parse_overrides
     from fewfit.reading.tables import read_cells
     from fewfit.settings import validated
-    from fewfit.study.config import TrackingSettings
+    from fewfit.study.tracking_options import TrackingSettings
     from fewfit.tracking.delivery import track_once
 
     given = {

@@ -11,10 +11,9 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 # In a page, these enclose what shows single rows. Users' text is escaped, so it cannot hold them.
 ROWS_BEGIN, ROWS_END = "<!--rows-->", "<!--/rows {}-->"
+_ALWAYS_PLAIN = {str, int, bool, type(None)}
 
 
 @contextmanager
@@ -36,19 +35,23 @@ def write_text(path: Path, text: str) -> None:
 
 def plain(value: Any) -> Any:
     """The value in JSON's own types. NaN and infinities become None."""
-    if isinstance(value, np.ndarray | np.generic):
-        if value.dtype.kind in "biuU" or (value.dtype.kind == "f" and np.isfinite(value).all()):
-            return value.tolist()
+    if type(value) in _ALWAYS_PLAIN:
+        return value
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        # Long columns are checked whole, which is many times quicker than cell by cell.
+        kinds = set(map(type, value))
+        if kinds <= _ALWAYS_PLAIN or (kinds == {float} and math.isfinite(sum(value))):
+            return list(value)
+        return [plain(item) for item in value]
     if is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        if set(map(type, value)) == {float} and math.isfinite(sum(value)):
-            return value
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:

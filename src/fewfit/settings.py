@@ -1,11 +1,15 @@
 """The base of every validated setting."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from fewfit.errors import FewfitError, suggestion
 from fewfit.labels import label_text
+
+# Settings whose keys are the names of columns.
+BY_COLUMN = (".data.missing", ".data.monotone", ".data.reference")
 
 
 def _text(value: Any) -> Any:
@@ -35,6 +39,20 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"'{key}' is not a setting. {suggestion(key, cls.model_fields)}")
         return values
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any], within: str = "") -> dict[str, Any]:
+    """`base` with `changes`, whose keys may be dotted paths. A column's name may hold dots too."""
+    if within in BY_COLUMN:
+        return {**base, **changes}
+    result = dict(base)
+    for path, value in changes.items():
+        key, _, rest = str(path).partition(".")
+        change, inner = {rest: value} if rest else value, result.get(key)
+        if isinstance(change, Mapping):
+            change = merged(inner if isinstance(inner, Mapping) else {}, change, f"{within}.{key}")
+        result[key] = change
+    return result
 
 
 AnySettings = TypeVar("AnySettings", bound=Settings)

@@ -18,6 +18,8 @@ def prepare_process() -> None:
     atexit.register(gc.freeze)
     # Studies use one BLAS thread, and idle ones would only burn time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # pydantic would open every installed package's metadata, to look for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,26 +1,22 @@
-"""What every Hydra script in `stages/` shares. Import it first: it prepares the process for NumPy.
+"""What the scripts that take a step of the study share. Import it before anything that loads NumPy.
 
 Users' projects hold copies of those scripts, so what they call changes only with `PROJECT_FORMAT`.
 """
 
+import gc
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
 
-from hydra.core.config_store import ConfigStore
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from fewfit.pipeline.template import project_of_script, require_current
-from fewfit.terminal import prepare_process, without_tracebacks
+from fewfit.pipeline.script import plain_values, register_values
 
-prepare_process()
-with without_tracebacks():
-    require_current(project_of_script())
-
-from fewfit.pipeline import work  # noqa: E402
-from fewfit.pipeline.params import read_params  # noqa: E402
-from fewfit.study.config import StudyConfig, study_config  # noqa: E402
-from fewfit.study.workers import one_blas_thread  # noqa: E402
+# isort: split
+from fewfit.pipeline import work
+from fewfit.pipeline.params import read_params
+from fewfit.study.config import StudyConfig, study_config
+from fewfit.study.workers import one_blas_thread
+from fewfit.terminal import without_tracebacks
 
 __all__ = ["StudyConfig", "launch", "plain_values", "stage", "work"]
 
@@ -30,13 +26,7 @@ def register_study(name: str, config: StudyConfig) -> None:
     values = config.model_dump()
     # OmegaConf cannot merge a mapping into a list, and this may become either.
     values["data"]["missing"] = values["data"]["missing"] or None
-    ConfigStore.instance().store(name, values, group="study", package="_global_")
-
-
-def plain_values(config: DictConfig) -> dict[str, Any]:
-    """Users' text is never interpolated."""
-    values: Any = OmegaConf.to_container(config)
-    return dict(values)
+    register_values(name, values)
 
 
 def stage(function: Callable[..., None]) -> Callable[[DictConfig], None]:
@@ -54,6 +44,7 @@ def stage(function: Callable[..., None]) -> Callable[[DictConfig], None]:
 
 def launch(main: Callable[[], None]) -> None:
     """Run a Hydra app with `params.yaml` as its study."""
+    gc.freeze()  # what the imports made is here to stay, so the collector need never scan it
     with without_tracebacks():
         register_study("params", study_config(read_params()))
         main()

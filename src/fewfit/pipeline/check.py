@@ -5,7 +5,8 @@ from pathlib import Path
 from fewfit.files import write_text
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline.git import keep_out_of_git
-from fewfit.pipeline.work import RESULTS, WORK
+from fewfit.pipeline.params import RESULTS
+from fewfit.pipeline.work import WORK
 from fewfit.report.ownership import check_dvc_outputs
 from fewfit.study.config import StudyConfig
 

@@ -11,6 +11,7 @@ from fewfit.errors import FewfitError
 
 # Always the working directory's: under `dvc exp run --temp`, DVC_ROOT is another workspace.
 PARAMS = Path("params.yaml")
+RESULTS = Path("results")
 
 
 class _KeepingSpellings(SafeConstructor):

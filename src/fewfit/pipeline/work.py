@@ -1,7 +1,6 @@
 """The files that DVC stages hand to each other. They hold arrays and JSON, never pickles."""
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +10,13 @@ from fewfit.files import plain, replacing
 from fewfit.model import storage
 from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
+from fewfit.pipeline.params import RESULTS
 from fewfit.study.records import Assessment, MethodRun, Predictions, ResampleFit, Split
 from fewfit.study.summary import Evaluation
 
 if TYPE_CHECKING:
     from fewfit.data.observations import Observations
 
-RESULTS = Path("results")
 WORK = RESULTS / "work"
 
 

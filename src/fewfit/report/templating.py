@@ -1,23 +1,44 @@
 """The templates' environment. It draws no chart, so a page without any needs no matplotlib."""
 
 from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import jinja2
+import platformdirs
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from fewfit import figures
+from fewfit.fingerprint import code_digests
 from fewfit.report import text
 from fewfit.tabular import rows_where, table_of, table_rows
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Compiling them takes a tenth of a report's time. Where they cannot be kept, they are not."""
+
+    def get_source_checksum(self, source: str) -> str:
+        return super().get_source_checksum(source + jinja2.__version__ + code_digests()["assess"])
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
-def environment() -> Environment:
-    found = Environment(
-        loader=PackageLoader("fewfit.report"), autoescape=True, undefined=StrictUndefined,
+def environment() -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.PackageLoader("fewfit.report"), autoescape=True, undefined=jinja2.StrictUndefined,
         trim_blocks=True, lstrip_blocks=True,
+        bytecode_cache=_CompiledTemplates(str(platformdirs.user_cache_path("fewfit") / "templates")),
     )  # fmt: skip
     found.filters |= {
         "number": text.number, "cells": text.cells, "heading": text.title, "percent": figures.percent,

@@ -10,11 +10,11 @@ from fewfit.assess.cutoffs import CutoffSettings
 from fewfit.data.options import DataSettings
 from fewfit.errors import FewfitError, suggestion
 from fewfit.methods import DEFAULT_METHODS, DEFAULT_RUN, MethodOptions, options_for
-from fewfit.settings import Settings, Text, Texts, validated
+from fewfit.settings import Settings, Text, Texts, merged, validated
+from fewfit.study.tracking_options import TrackingSettings
 
 # A method's name becomes a file name, a DVC stage name and a word in a shell command.
 _METHOD_NAME = re.compile(r"[a-z][a-z0-9_]*")
-BY_COLUMN = (".data.missing", ".data.monotone", ".data.reference")
 MOST_RESAMPLES = 10_000
 MOST_WORKERS = 1024
 
@@ -73,15 +73,6 @@ class ComputeSettings(Settings):
     """A Dask scheduler to run resamples on, such as tcp://127.0.0.1:8786."""
 
 
-class TrackingSettings(Settings):
-    enabled: bool = True
-    """Whether to log to MLflow."""
-    experiment: Text = Field("fewfit", min_length=1)
-    """The MLflow experiment."""
-    row_level: bool = False
-    """Also log what describes single rows: influence, residuals and Isomap's points."""
-
-
 class StudyConfig(Settings):
     seed: int = Field(123, ge=0, lt=2**63)
     """Decides the split, the resamples and every random search."""
@@ -132,20 +123,6 @@ class StudyConfig(Settings):
         """The settings that can change a result."""
         values = self.model_dump(exclude={"compute", "tracking"})
         return values | {"methods": {name: values["methods"][name] for name in self.run}}
-
-
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any], within: str = "") -> dict[str, Any]:
-    """`base` with `changes`, whose keys may be dotted paths. A column's name may hold dots too."""
-    if within in BY_COLUMN:
-        return {**base, **changes}
-    result = dict(base)
-    for path, value in changes.items():
-        key, _, rest = str(path).partition(".")
-        change, inner = {rest: value} if rest else value, result.get(key)
-        if isinstance(change, Mapping):
-            change = merged(inner if isinstance(inner, Mapping) else {}, change, f"{within}.{key}")
-        result[key] = change
-    return result
 
 
 def study_config(*layers: Mapping[str, Any]) -> StudyConfig:

@@ -12,7 +12,7 @@ from typing import Any
 from fewfit.files import read_json
 from fewfit.terminal import prepare_process, without_tracebacks
 from fewfit.tracking.delivery import Outcome, log_studies, status_line
-from fewfit.tracking.entries import Study
+from fewfit.tracking.store import Study
 
 JOBS = ".jobs"
 

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from fewfit.files import digest, file_digest, read_json, write_json
-from fewfit.study.config import TrackingSettings
-from fewfit.tracking.entries import Study
-from fewfit.tracking.store import RefusedError, Store
+from fewfit.study.tracking_options import TrackingSettings
+from fewfit.tracking.store import RefusedError, Store, Study
 
 
 def _contents(study: Study) -> str:
@@ -26,11 +25,13 @@ def _contents(study: Study) -> str:
 
 def _put_in_outbox(study: Study, outbox: Path) -> None:
     """Keep a copy, since the next run may replace the results before they can be logged."""
+    from fewfit.tracking.entries import loggable_copy  # imports NumPy
+
     waiting, aside = outbox / _contents(study), outbox.with_name(f"partial-{uuid.uuid4().hex}")
     if waiting.exists():
         return
     try:
-        write_json(aside / "study.json", vars(study.copy_to(aside)) | {"folder": ""})
+        write_json(aside / "study.json", vars(loggable_copy(study, aside)) | {"folder": ""})
         outbox.mkdir(exist_ok=True)
         aside.rename(waiting)
     finally:

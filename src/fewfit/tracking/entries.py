@@ -5,12 +5,13 @@ import json
 import re
 import shutil
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fewfit.files import ROWS_BEGIN, ROWS_END, digest, write_json, write_text
 from fewfit.study.summary import Finished, Summary
+from fewfit.tracking.store import Study
 
 COEFFICIENTS_AS_METRICS = 100
 LONGEST_VALUE = 5000
@@ -23,54 +24,41 @@ HISTORIES = {
 }
 
 
-@dataclass(frozen=True)
-class Study:
-    """A results folder. `sweep`, `preset` and `swept` are set for a sweep's jobs."""
-
-    folder: Path
-    experiment: str
-    sweep: str | None = None
-    preset: str | None = None
-    row_level: bool = False
-    swept: dict[str, str] = field(default_factory=dict)
-
-    def copy_to(self, folder: Path) -> "Study":
-        """Copy just what may be logged: fewfit's own files and, unless asked, nothing about single rows."""
-        summary = Summary.read(self.folder)
-        # Results of format 1 that wait in an outbox do not list their tables.
-        tables = summary.tables or [
-            path.relative_to(self.folder / "tables").with_suffix("").as_posix()
-            for path in self.folder.glob("tables/**/*.csv")
-        ]
-        names = ["summary.json", "report.html"]
-        names += [
-            f"tables/{name}.csv"
-            for name in tables
-            if self.row_level or not name.endswith(ROW_TABLES)
-        ]
-        methods = summary.config["methods"]
-        final = {"final": methods[summary.recommended]} if summary.final else {}
-        names += [
-            f"models/{name}.json"
-            for name, options in (methods | final).items()
-            if self.row_level or options["kind"] != "isomap"
-        ]
-        for name in names:
-            if (self.folder / name).exists():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(self.folder / name, folder / name)
-        if not self.row_level and (report := folder / "report.html").exists():
-            page = report.read_text(encoding="utf-8")
-            if summary.tables:
-                write_text(
-                    report, re.sub(f"(?s){ROWS_BEGIN}.*?{ROWS_END.format('(.*?)')}", r"\1", page)
-                )
-            else:  # nor does their report mark its rows
-                report.unlink()
-        if not self.row_level and any(notice.row_level for notice in summary.notices):
-            redacted = summary.with_(notices=[notice.redacted() for notice in summary.notices])
-            write_json(folder / "summary.json", redacted.to_json())
-        return replace(self, folder=folder)
+def loggable_copy(study: Study, folder: Path) -> Study:
+    """Copy just what may be logged: fewfit's own files and, unless asked, nothing about single rows."""
+    summary = Summary.read(study.folder)
+    # Results of format 1 that wait in an outbox do not list their tables.
+    tables = summary.tables or [
+        path.relative_to(study.folder / "tables").with_suffix("").as_posix()
+        for path in study.folder.glob("tables/**/*.csv")
+    ]
+    names = ["summary.json", "report.html"]
+    names += [
+        f"tables/{name}.csv" for name in tables if study.row_level or not name.endswith(ROW_TABLES)
+    ]
+    methods = summary.config["methods"]
+    final = {"final": methods[summary.recommended]} if summary.final else {}
+    names += [
+        f"models/{name}.json"
+        for name, options in (methods | final).items()
+        if study.row_level or options["kind"] != "isomap"
+    ]
+    for name in names:
+        if (study.folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(study.folder / name, folder / name)
+    if not study.row_level and (report := folder / "report.html").exists():
+        page = report.read_text(encoding="utf-8")
+        if summary.tables:
+            write_text(
+                report, re.sub(f"(?s){ROWS_BEGIN}.*?{ROWS_END.format('(.*?)')}", r"\1", page)
+            )
+        else:  # nor does their report mark its rows
+            report.unlink()
+    if not study.row_level and any(notice.row_level for notice in summary.notices):
+        redacted = summary.with_(notices=[notice.redacted() for notice in summary.notices])
+        write_json(folder / "summary.json", redacted.to_json())
+    return replace(study, folder=folder)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from mlflow.entities import Metric, Param, RunTag
 
 from fewfit.files import digest, file_digest
 from fewfit.sweep_keys import run_name
-from fewfit.tracking.entries import Record, Study, records
+from fewfit.tracking.entries import Record, loggable_copy, records
 from fewfit.tracking.pyfunc import save_pyfunc
-from fewfit.tracking.store import Store
+from fewfit.tracking.store import Store, Study
 
 STUDY_ARTIFACTS = ("report.html", "summary.json", "tables/comparison.csv")
 DESCRIPTION = "mlflow.note.content"
@@ -21,7 +21,7 @@ def log_study(client: Any, store: Store, study: Study) -> int:
     """Log each method's result unless the store has it; return the number of new runs."""
     experiment = store.experiment_id(client, study.experiment)
     with tempfile.TemporaryDirectory() as aside:
-        study = study.copy_to(Path(aside))
+        study = loggable_copy(study, Path(aside))
         shared = [path for name in STUDY_ARTIFACTS if (path := study.folder / name).exists()]
         found = list(records(study))
         if not study.sweep:

@@ -11,6 +11,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,18 @@ PATH_COLUMNS = {
 
 class RefusedError(FewfitError):
     """The store will not take this study, however often it is offered."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """A results folder. `sweep`, `preset` and `swept` are set for a sweep's jobs."""
+
+    folder: Path
+    experiment: str
+    sweep: str | None = None
+    preset: str | None = None
+    row_level: bool = False
+    swept: dict[str, str] = field(default_factory=dict)
 
 
 def sqlite_uri(path: Path) -> str:
