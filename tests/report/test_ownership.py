@@ -62,6 +62,16 @@ def test_a_locked_file_leaves_the_earlier_study_whole(locked, monkeypatch):
     assert contents() == before
 
 
+def test_a_fault_in_the_report_does_not_cost_the_models(monkeypatch):
+    fewfit(*RUN, "run=[lasso]", "--out", "sound")
+    fewfit(*RUN)
+    monkeypatch.setattr("fewfit.report.answers.how_good", lambda summary: 1 / 0)
+    with pytest.raises(ZeroDivisionError, match="The models and tables are in results"):
+        fewfit(*RUN, "run=[lasso]")
+    Path("sound/report.html").unlink()
+    assert contents() == contents("sound")
+
+
 def test_two_runs_into_one_folder_leave_one_whole_study():
     choices = ["run=[forward,full]", "run=[lasso,ridge]"]
     quiet = {"stdout": subprocess.DEVNULL}

@@ -66,6 +66,16 @@ def write_report(findings: Findings, folder: Path) -> None:
 
 
 def publish(findings: Findings, folder: Path, under_dvc: bool = False) -> None:
+    """A fault in drawing the report is raised only once the other results are in place."""
+    fault = None
     with publishing(folder, alongside=under_dvc) as aside:
         write_results(findings, aside)
-        write_report(findings, aside)
+        try:
+            write_report(findings, aside)
+        except OSError:
+            raise  # such as a full disk, where the earlier results stay
+        except Exception as error:
+            fault = error
+    if fault is not None:
+        fault.add_note(f"The report could not be drawn. The models and tables are in {folder}.")
+        raise fault
