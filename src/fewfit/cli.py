@@ -81,19 +81,14 @@ def run(table: Path, out: Path, settings: tuple[str, ...], **columns: Any) -> No
       fewfit run loans.csv --target default "run=[forward,lasso]" cutoff.cost_fn=5
     """
     config = _config({}, table, settings, columns)
-    from fewfit.report.ownership import FILES, check_free, locked
+    from fewfit.report.ownership import FILES, PLOTS, check_free, locked
     from fewfit.report.publish import publish
     from fewfit.study.load import load_rows
     from fewfit.study.whole import run_study
     from fewfit.tracking.delivery import track
 
-    check_free(
-        out,
-        [
-            *FILES,
-            *(f"models/{name}.json" for name in [*config.run, *["final"] * config.split.refit]),
-        ],
-    )
+    models = [*config.run, "recommended", *["final"] * config.split.refit]
+    check_free(out, [*FILES, *PLOTS, *(f"models/{name}.json" for name in models)])
     found = run_study(config, partial(load_rows, config), progress=True)
     with locked(out):  # so that another run cannot replace the results before they are logged
         publish(found, out)

@@ -36,6 +36,14 @@ def test_a_file_that_the_user_wrote_or_edited_is_not_replaced(name):
     assert contents() == before
 
 
+@pytest.mark.parametrize("name", ["models/recommended.json", "plots/roc.csv"])
+def test_a_file_in_the_way_is_named_before_the_study_is_run(name, monkeypatch):
+    Path("results", name).parent.mkdir(parents=True)
+    Path("results", name).write_text("mine")
+    monkeypatch.setattr("fewfit.study.whole.run_study", None)
+    assert f"holds {name}, which fewfit did not write" in fewfit(*RUN, fails=True)
+
+
 def test_a_folder_of_format_1_is_replaced_whole():
     fewfit(*RUN, "run=[ridge]")
     manifest = Path("results", MANIFEST)
