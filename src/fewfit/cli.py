@@ -125,11 +125,8 @@ def init(
     if table:
         config, notes = describe_table(config)
     notes += init_project(folder, config, table or TEMPLATE / config.data.path)
-    click.echo(
-        "\n".join(
-            [*notes, f"Made {folder}. Look over its params.yaml, then run `dvc repro` there."]
-        )
-    )
+    notes.append(f"Made {folder}. Look over its params.yaml, then run `dvc repro` there.")
+    click.echo("\n".join(notes))
 
 
 @main.command()

@@ -68,14 +68,8 @@ def predict(
     for note in scores.attrs["notes"]:
         click.echo(note)
     if (faults := scores.attrs["faults"]) and not force:
-        raise FewfitError(
-            " ".join(
-                [
-                    *faults,
-                    "The feed looks broken, so nothing was written. To score it anyway, add --force.",
-                ]
-            )
-        )
+        advice = "The feed looks broken, so nothing was written. To score it anyway, add --force."
+        raise FewfitError(" ".join([*faults, advice]))
     write_scores(scores, out)
     click.echo(f"Wrote {len(scores):,} row(s) to {out}: {fitted.target}.")
     if "decision" in fitted.outputs:
@@ -200,11 +194,7 @@ def validate(
             "MLflow: not logged, since so few rows could be told apart. tracking.row_level=true logs them."
         )
     elif tracking.enabled:
-        click.echo(
-            track_once(
-                tracking.experiment,
-                partial(outputs.log_validation, found=found, sources=sources, folder=out),
-            )
-        )
+        log = partial(outputs.log_validation, found=found, sources=sources, folder=out)
+        click.echo(track_once(tracking.experiment, log))
     if fail_on and LEVELS.index(found.verdict) >= LEVELS.index(fail_on):
         sys.exit(FAILED_VALIDATION)

@@ -26,15 +26,11 @@ def reaches(key: str, method: str) -> bool:
     return part not in INERT and (part != "methods" or rest[:1] in ([], [method]))
 
 
-def short_key(key: str) -> str:
+def _short_key(key: str) -> str:
     """A method's own option needs no path."""
     return key.split(".", 2)[-1] if key.startswith("methods.") else key
 
 
 def run_name(method: str, swept: Mapping[str, str]) -> str:
-    return " ".join(
-        [
-            method,
-            *(f"{short_key(key)}={value}" for key, value in swept.items() if reaches(key, method)),
-        ]
-    )[:200]
+    values = [f"{_short_key(key)}={value}" for key, value in swept.items() if reaches(key, method)]
+    return " ".join([method, *values])[:200]

@@ -104,16 +104,8 @@ def init_project(folder: Path, config: StudyConfig, table: Path) -> list[str]:
     if in_repository:
         return ["Commit the new files when you are ready; `dvc exp run` needs a commit."]
     tracked = [*texts, *(str(path) for path in copies if path != place), ".gitignore"]
-    _run(
-        folder,
-        "git",
-        "--literal-pathspecs",
-        "add",
-        "--",
-        *tracked,
-        f"{place}.dvc",
-        str(place.with_name(".gitignore")),
-    )
+    tracked += [f"{place}.dvc", str(place.with_name(".gitignore"))]
+    _run(folder, "git", "--literal-pathspecs", "add", "--", *tracked)
     try:
         _run(folder, "git", "commit", "--quiet", "--message", "Start a fewfit study")
     except FewfitError:

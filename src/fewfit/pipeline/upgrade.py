@@ -32,10 +32,11 @@ def upgrade_project(project: Path) -> list[str]:
         (project / "results/work" / f"{stem}.npz").unlink(missing_ok=True)
     for name in machinery():
         own, new = project / name, TEMPLATE / name
-        if own.exists() and _digest(own) != _digest(new):
-            if _digest(new) in (released := shipped.get(name.as_posix(), [])):
+        released = shipped.get(name.as_posix(), [])
+        if own.exists() and (theirs := _digest(own)) != (ours := _digest(new)):
+            if ours in released:
                 continue  # it has not changed, so its edits can stay
-            if _digest(own) not in released:
+            if theirs not in released:
                 backup = shutil.copyfile(own, free_backup(own))
                 lines.append(f"You had edited {name}. Copy what you need back from {backup}.")
         with replacing(own) as partial:

@@ -146,16 +146,8 @@ def load_predictions() -> Predictions:
 
 def save_assessment(name: str, assessed: Assessment) -> None:
     models = {method: storage.to_json(model) for method, model in assessed.models.items()}
-    _save(
-        name,
-        [
-            assessed.summary.to_json(),
-            assessed.tables,
-            models,
-            assessed.final and storage.to_json(assessed.final),
-        ],
-        {},
-    )
+    final = assessed.final and storage.to_json(assessed.final)
+    _save(name, [assessed.summary.to_json(), assessed.tables, models, final], {})
 
 
 def load_assessment(name: str) -> Assessment:

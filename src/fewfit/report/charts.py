@@ -20,12 +20,11 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import Formatter
 
-from fewfit.files import ROWS_BEGIN, ROWS_END
+from fewfit.report.templating import row_level
 
 # Okabe and Ito's palette.
-BLUE, ORANGE, GREEN, RED, SKY, PINK, BLACK = COLOURS = [
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000",
-]  # fmt: skip
+BLUE, ORANGE, RED, BLACK = "#0072B2", "#E69F00", "#D55E00", "#000000"
+COLOURS = [BLUE, ORANGE, "#009E73", RED, "#56B4E9", "#CC79A7", BLACK]
 GREY = "#8a8f98"
 WIDTH = 4.7
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
@@ -160,8 +159,3 @@ class Chart:
             drawing, self.caption
         )
         return row_level(part) if self.private else part
-
-
-def row_level(part: Markup, instead: str = "") -> Markup:
-    """Mark a part that shows single rows, so that the copy in MLflow can have other text `instead`."""
-    return Markup(ROWS_BEGIN) + part + Markup(ROWS_END).format(instead)

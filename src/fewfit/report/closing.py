@@ -35,10 +35,8 @@ def brief_notes(summary: Summary) -> list[str]:
 
 def closing_summary(findings: Findings) -> str:
     summary = findings.summary
-    rows, wanted = (
-        summary.rows,
-        ("method", "variables", "verdict", "bic", summary.loss, summary.kind.merit),
-    )
+    rows = summary.rows
+    wanted = ("method", "variables", "verdict", "bic", summary.loss, summary.kind.merit)
     table = answers.distinct_rows(summary, findings.tables["comparison"])
     lines = [
         f"Modelling {outcome(summary)}, with {rows.train:,} training and {rows.test:,} test rows.",
@@ -62,8 +60,7 @@ def closing_summary(findings: Findings) -> str:
     warnings = [each.text for each in worries.ranked_warnings(summary)]
     doubts = [f"Doubt: {each}" for each in worries.doubts(findings)]
     after = [f"Warning: {each}" for each in warnings[:WARNINGS_PRINTED]]
-    after += [f"The report has {len(warnings) - WARNINGS_PRINTED} more warning(s)."] * (
-        len(warnings) > WARNINGS_PRINTED
-    )
+    if len(warnings) > WARNINGS_PRINTED:
+        after.append(f"The report has {len(warnings) - WARNINGS_PRINTED} more warning(s).")
     after += doubts + brief_notes(summary)
     return "\n".join([*lines, *[""] * bool(after), *after]) + "\n"

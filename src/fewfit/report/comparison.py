@@ -55,10 +55,8 @@ class Comparison:
 
     def __getitem__(self, method: str) -> Selection:
         """One method's result on the training rows, as `select` gives it, with its cutoff in its model."""
-        summary, name = (
-            self.findings.summary,
-            self.recommended if method == "recommended" else method,
-        )
+        summary = self.findings.summary
+        name = self.recommended if method == "recommended" else method
         if name not in self.models:
             reason = summary.skipped.get(name) or suggestion(name, self.models)
             raise NoSuchMethodError(f"The study has no result for '{name}'. {reason}")

@@ -34,16 +34,15 @@ def _rules(model: Model) -> Iterator[str]:
 def equation(model: Model, coefficients: Table) -> str:
     target = model.target
     intercept, *rows = table_rows(coefficients)
-    left = predictor_unit(target) + f"({target.name} = {target.positive})" * (
-        target.positive is not None
-    )
+    left = predictor_unit(target)
+    if target.positive is not None:
+        left += f"({target.name} = {target.positive})"
     lines = [f"{left} = {intercept['estimate']:.8g}"]
     lines += [
         f"    {'−' if row['estimate'] < 0 else '+'} {abs(row['estimate']):.8g} × {row['name']}"
         for row in rows[:MOST_LINES]
     ]
-    lines += [f"    ... and {len(rows) - MOST_LINES:,} more terms, in the model file"] * (
-        len(rows) > MOST_LINES
-    )
+    if len(rows) > MOST_LINES:
+        lines.append(f"    ... and {len(rows) - MOST_LINES:,} more terms, in the model file")
     lines += ["", *[f"{target.name} is e to this sum, times {model.smearing:.8g}."] * target.log]
     return "\n".join([*lines, *_rules(model)]).strip()

@@ -121,13 +121,7 @@ def _embedding(tables: Tables, target: Target) -> Chart:
     triangles: dict[str, Any] = DOTS | {"marker": "^", "markersize": 4, "alpha": 1}
     axes = chart("Iso1", "Iso2", right=0.7)
     axes.plot(first[~high], second[~high], color=BLUE, label=labels[0], **DOTS)
-    axes.plot(
-        first[high],
-        second[high],
-        color=ORANGE,
-        label=labels[1],
-        **triangles,
-    )
+    axes.plot(first[high], second[high], color=ORANGE, label=labels[1], **triangles)
     side_legend(axes)
     return Chart(axes, f"The embedding of {len(y):,} training rows, by their target.", private=True)
 

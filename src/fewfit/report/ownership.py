@@ -63,9 +63,13 @@ def _foreign(folder: Path, names: Iterable[str], manifest: Manifest) -> list[str
     )
 
 
-def check_free(folder: Path, names: Iterable[str] = FILES) -> None:
+def check_free(folder: Path, names: Iterable[str]) -> None:
     """Refuse to write these names over files that are not fewfit's own, or that were edited."""
-    if taken := _foreign(folder, names, _manifest(folder)):
+    _refuse(folder, _foreign(folder, names, _manifest(folder)))
+
+
+def _refuse(folder: Path, taken: list[str]) -> None:
+    if taken:
         raise FewfitError(
             f"{folder} holds {listing(taken)}, which fewfit did not write, or which was edited since. "
             "Nothing was replaced. Move that away, or choose another folder."
@@ -119,14 +123,15 @@ def _swap(folder: Path, new: Path, old: Path, alongside: bool) -> None:
     """All old files leave before any new one comes, and everything goes back if a move fails."""
     earlier = _manifest(folder)
     written = {name: [file_digest(new / name)] for name in files_in(new)}
+    leaving = []
     if not alongside:
-        check_free(folder, written)
+        foreign = _foreign(folder, earlier | written, earlier)
+        _refuse(folder, [name for name in foreign if name in written])
+        leaving = [name for name in earlier if name not in foreign]
     both = {
         name: sorted({*earlier.get(name, []), *written.get(name, [])}) for name in earlier | written
     }
     write_json(folder / MANIFEST, both)
-    edited = _foreign(folder, earlier, earlier)
-    leaving = [] if alongside else [name for name in earlier if name not in edited]
     moves = [
         (folder / name, old / name)
         for name in sorted(leaving, key=lambda name: name != KEYSTONE)

@@ -1,31 +1,13 @@
 """The study's report: one HTML file that needs no network. And its main charts, for a notebook."""
 
 import json
-import math
-from functools import cache
-
-from jinja2 import Environment
 
 from fewfit.report import answers, effect_plots, method_plots, study_plots, text, worries
-from fewfit.report.charts import Sheet, chart_style, row_level, sheet_of
+from fewfit.report.charts import Sheet, chart_style, sheet_of
 from fewfit.report.equation import equation
 from fewfit.report.model_plots import spline_charts
 from fewfit.report.templating import environment
 from fewfit.study.records import Findings
-
-
-@cache
-def _environment() -> Environment:
-    found = environment()
-    found.filters |= {
-        "row_level": row_level,
-        "exp": lambda value: None if value is None else math.exp(min(value, 700)),
-    }
-    found.globals |= {
-        "plots": study_plots, "evidence": method_plots.evidence, "effect_plots": effect_plots,
-        "answers": answers, "equation": equation, "splines": spline_charts,
-    }  # fmt: skip
-    return found
 
 
 def _abridged(text: str) -> str:
@@ -40,13 +22,14 @@ def study_page(findings: Findings) -> str:
         if key != "methods"
     )
     with chart_style():
-        return _environment().get_template("study.html").render(
+        return environment().get_template("study.html").render(
             f=findings, s=summary, t=findings.tables, config=config, outcome=text.outcome(summary),
             own={name: findings.tables_of(name) for name in [*summary.methods, "final"]},
             models=answers.distinct_rows(summary, findings.tables["comparison"]),
             warnings=worries.ranked_warnings(summary), doubts=worries.doubts(findings),
             logistic=summary.cutoff is not None, unit=text.predictor_unit(summary.target),
-            costs=answers.has_costs(summary),
+            costs=answers.has_costs(summary), answers=answers, equation=equation, plots=study_plots,
+            evidence=method_plots.evidence, effect_plots=effect_plots, splines=spline_charts,
         )  # fmt: skip
 
 

@@ -36,19 +36,16 @@ def write_results(findings: Findings, folder: Path) -> None:
         }
         headline["cutoff"] = chosen.cutoff
         headline["at_cutoff"] = {
-            f"{rows}_{key}": own[key] for rows, own in parts.items() if own for key in keys
+            f"{part}_{key}": own[key] for part, own in parts.items() if own for key in keys
         }
     write_json(
         folder / "metrics.json",
         {"recommended": headline, loss: {name: rows[name][loss] for name in models}},
     )
+    bins = tables[f"{recommended}/calibration"]
     plots = {
         "comparison": {"method": comparison["method"], "loss": comparison[loss]},
-        "calibration": rows_where(
-            tables[f"{recommended}/calibration"],
-            "rows",
-            tables[f"{recommended}/calibration"]["rows"][0],
-        ),
+        "calibration": rows_where(bins, "rows", bins["rows"][0]),
         "roc": rows_where(tables["roc"], "method", recommended)
         if "roc" in tables
         else {"fpr": [], "tpr": []},

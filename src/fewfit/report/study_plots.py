@@ -138,50 +138,25 @@ def calibration(bins: Table) -> Chart:
 
 
 def residuals(sample: Table, leverage_limit: float, logistic: bool) -> list[Chart]:
+    """Residuals of two classes are not expected to be normal or even, so they get two charts of four."""
     standardised = np.array(sample["standardised"], float)
-    views = [
-        (
-            "fitted",
-            "Fitted",
-            sample["deviance"],
-            "Deviance residual" if logistic else "Residual",
-            "Residuals against fitted values.",
-        ),
-        (
-            "normal_quantile",
-            "Normal quantile",
-            standardised,
-            "Standardised residual",
-            "Normal Q-Q plot.",
-        ),
-        (
-            "fitted",
-            "Fitted",
-            np.sqrt(np.abs(standardised)),
-            "√|standardised residual|",
-            "Scale and location.",
-        ),
-        (
-            "hat",
-            "Leverage",
-            standardised,
-            "Standardised residual",
-            "Residuals against leverage, with 2k/n dashed. Red rows move the model most.",
-        ),
-    ]
-    drawn = []
-    for key, x_label, values, y_label, caption in views[:: 3 if logistic else 1]:
-        axes = chart(x_label, y_label, right=0.74 if key == "hat" else 0.97)
-        axes.plot(sample[key], values, **DOTS)
-        if key == "normal_quantile":
-            axes.axline((0, 0), slope=1, **GUIDE)
-        elif key == "hat":
-            axes.axvline(leverage_limit, **GUIDE)
-            _name_the_most_influential(axes, sample, standardised)
-        elif np.nanmin(np.array(values, float)) < 0:
-            axes.axhline(0, **GUIDE)
-        drawn.append(Chart(axes, caption, private=True))
-    return drawn
+    fitted = chart("Fitted", "Deviance residual" if logistic else "Residual")
+    fitted.plot(sample["fitted"], sample["deviance"], **DOTS)
+    if np.nanmin(np.array(sample["deviance"], float)) < 0:
+        fitted.axhline(0, **GUIDE)
+    drawn = {"Residuals against fitted values.": fitted}
+    if not logistic:
+        drawn["Normal Q-Q plot."] = normal = chart("Normal quantile", "Standardised residual")
+        normal.plot(sample["normal_quantile"], standardised, **DOTS)
+        normal.axline((0, 0), slope=1, **GUIDE)
+        drawn["Scale and location."] = scale = chart("Fitted", "√|standardised residual|")
+        scale.plot(sample["fitted"], np.sqrt(np.abs(standardised)), **DOTS)
+    leverage = chart("Leverage", "Standardised residual", right=0.74)
+    leverage.plot(sample["hat"], standardised, **DOTS)
+    leverage.axvline(leverage_limit, **GUIDE)
+    _name_the_most_influential(leverage, sample, standardised)
+    drawn["Residuals against leverage, with 2k/n dashed. Red rows move the model most."] = leverage
+    return [Chart(axes, caption, private=True) for caption, axes in drawn.items()]
 
 
 def _name_the_most_influential(axes: Axes, sample: Table, heights: np.ndarray) -> None:

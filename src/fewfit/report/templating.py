@@ -1,5 +1,6 @@
 """The templates' environment. It draws no chart, so a page without any needs no matplotlib."""
 
+import math
 from base64 import b64encode
 from contextlib import suppress
 from functools import cache
@@ -12,6 +13,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from fewfit import figures
+from fewfit.files import ROWS_BEGIN, ROWS_END
 from fewfit.fingerprint import code_digests
 from fewfit.report import text
 from fewfit.tabular import rows_where, table_of, table_rows
@@ -33,6 +35,11 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
+def row_level(part: Markup, instead: str = "") -> Markup:
+    """Mark a part that shows single rows, so that the copy in MLflow can have other text `instead`."""
+    return Markup(ROWS_BEGIN) + part + Markup(ROWS_END).format(instead)
+
+
 @cache
 def environment() -> jinja2.Environment:
     found = jinja2.Environment(
@@ -47,7 +54,8 @@ def environment() -> jinja2.Environment:
         "rows": table_rows, "as_table": table_of, "where": rows_where,
         "lookup": lambda table, key, value: dict(zip(table[key], table[value], strict=True)),
         "among": lambda table, key, kept: table_of([own for own in table_rows(table) if own[key] in kept]),
-        "member_of": lambda item, items: int(item in items),
+        "member_of": lambda item, items: int(item in items), "row_level": row_level,
+        "exp": lambda value: None if value is None else math.exp(min(value, 700)),
     }  # fmt: skip
     # The pages' one script is allowed by its digest, so no other can run.
     script = Path(__file__).with_name("templates").joinpath("page.js").read_text(encoding="utf-8")

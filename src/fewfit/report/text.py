@@ -1,4 +1,4 @@
-"""How numbers, column names and the closing summary are written."""
+"""How numbers, column names and plain-text tables are written."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ _TITLES = {
     "brier": "Brier", "cook": "Cook", "hat": "leverage", "mcfadden": "McFadden R²",
     "nagelkerke": "Nagelkerke R²", "cox": "Cox-", "snell": "Snell R²", "gini": "Gini", "woe": "WoE",
 }  # fmt: skip
+# The decimals of a number of at least each size.
+_DECIMALS = ((1e5, 0), (100, 2), (10, 3), (0.01, 4), (0, 6))
 
 
 def title(key: str) -> str:
@@ -35,17 +37,7 @@ def number(value: Any) -> str:
     size = abs(value)
     if size and not 1e-4 <= size < 1e12:
         return f"{value:.2e}"
-    decimals = (
-        0
-        if size >= 1e5
-        else 2
-        if size >= 100
-        else 3
-        if size >= 10
-        else 4
-        if size >= 0.01 or not size
-        else 6
-    )
+    decimals = next(count for least, count in _DECIMALS if size >= least) if size else 4
     return f"{value:,.{decimals}f}"
 
 
@@ -88,13 +80,9 @@ def text_table(table: Table) -> str:
 
 
 def predictor_unit(target: Target) -> str:
-    return (
-        "log-odds"
-        if target.positive is not None
-        else f"log({target.name})"
-        if target.log
-        else target.name
-    )
+    if target.positive is not None:
+        return "log-odds"
+    return f"log({target.name})" if target.log else target.name
 
 
 def outcome(summary: Evaluation) -> str:

@@ -82,15 +82,11 @@ def _about_test_rows(findings: Findings) -> Iterator[str]:
 def _about_the_model(findings: Findings) -> Iterator[str]:
     summary = findings.summary
     method, figures = summary.chosen, summary.chosen.diagnostics
-    if (
-        figures
-        and figures.events_per_parameter
-        and figures.events_per_parameter < FEW_EVENTS_PER_COEFFICIENT
-    ):
+    events = figures.events_per_parameter if figures else None
+    if events and events < FEW_EVENTS_PER_COEFFICIENT:
         yield (
-            f"The rarer class has only {figures.events_per_parameter:.1f} rows for each "
-            f"coefficient, where 10 "
-            "are usually advised. Single effects are uncertain."
+            f"The rarer class has only {events:.1f} rows for each coefficient, where "
+            f"{FEW_EVENTS_PER_COEFFICIENT} are usually advised. Single effects are uncertain."
         )
     slopes = (
         list(figures.calibration_slope.values())

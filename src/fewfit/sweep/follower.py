@@ -59,10 +59,8 @@ def _follow(folder: Path) -> None:
         if studies or failed:
             outcomes.append(log_studies(studies))
     if outcomes:
-        added, refused = (
-            sum(each.added for each in outcomes),
-            sum(each.refused for each in outcomes),
-        )
+        added = sum(each.added for each in outcomes)
+        refused = sum(each.refused for each in outcomes)
         print(status_line(Outcome(added, outcomes[-1].waiting, refused)))
         print(f"Filter for this sweep's runs: tags.`sweep.{folder.name}` = 'true'")
 

@@ -74,9 +74,8 @@ class Record:
 
 
 def _text(value: Any) -> str:
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[
-        :LONGEST_VALUE
-    ]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text[:LONGEST_VALUE]
 
 
 def metric_key(prefix: str, name: str, taken: Container[str]) -> str:
@@ -138,6 +137,7 @@ def records(study: Study) -> Iterator[Record]:
         for key, value in config[part].items()
     }
     shared |= {"seed": config["seed"], "data_hash": summary.data_hash}
+    preset = {"study": study.preset} if study.preset else {}
     for name, method in summary.finished.items():
         options = config["methods"][name]
         params = {
@@ -155,12 +155,7 @@ def records(study: Study) -> Iterator[Record]:
         yield Record(
             name,
             digest(params, code["assess"], code[f"kind.{options['kind']}"], study.row_level),
-            {
-                key: _text(value)
-                for key, value in (
-                    params | ({"study": study.preset} if study.preset else {})
-                ).items()
-            },
+            {key: _text(value) for key, value in (params | preset).items()},
             {key: _text(value) for key, value in tags.items()},
             _metrics(method, summary.loss, study.folder / "tables" / name),
             summary.final is not None,

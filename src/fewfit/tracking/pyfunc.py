@@ -31,7 +31,7 @@ def _load_pyfunc(path: str) -> RawRowScorer:
 @cache
 def _source_archive() -> bytes:
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(PACKAGE.rglob("*.py")):
             archive.writestr(path.relative_to(PACKAGE.parent).as_posix(), path.read_bytes())
     return content.getvalue()

@@ -22,7 +22,8 @@ def log_study(client: Any, store: Store, study: Study) -> int:
     experiment = store.experiment_id(client, study.experiment)
     with tempfile.TemporaryDirectory() as aside:
         study = loggable_copy(study, Path(aside))
-        shared = [path for name in STUDY_ARTIFACTS if (path := study.folder / name).exists()]
+        paths = [study.folder / name for name in STUDY_ARTIFACTS]
+        shared = {path: file_digest(path) for path in paths if path.exists()}
         found = list(records(study))
         if not study.sweep:
             _supersede(client, experiment, {record.key for record in found})
@@ -47,18 +48,26 @@ def run_with_key(client: Any, experiment: str, key: str, name: str) -> Any:
 
 
 def _log_run(
-    client: Any, experiment: str, study: Study, record: Record, shared: list[Path]
+    client: Any, experiment: str, study: Study, record: Record, shared: dict[Path, str]
 ) -> bool:
+    """`shared` holds the files of the whole study, with their digests."""
     run = run_with_key(client, experiment, record.key, run_name(record.name, study.swept))
     run_id, known, finished = run.info.run_id, run.data.tags, run.info.status == "FINISHED"
+    model, metrics = study.folder / "models" / f"{record.name}.json", []
     if not finished:
-        _log_result(client, run, record, study.folder)
+        # With the run's own start as their time, metrics logged twice are stored once.
+        metrics = [
+            Metric(key, value, run.info.start_time, step) for key, value, step in record.metrics
+        ]
+        client.log_artifacts(run_id, str(study.folder / "tables" / record.name), "tables")
+        if model.exists():
+            client.log_artifact(run_id, str(model))
     tags = {"sweep": study.sweep, f"sweep.{study.sweep}": "true"} if study.sweep else {}
     # The study around an unchanged run may be new: another report, another recommendation. Its
     # tags and files change together, and a sweep's job never displaces a study with a report.
     has_report = (study.folder / "report.html").exists()
     if not (finished and study.sweep and (known["fewfit.report"] == "true" or not has_report)):
-        study_key = digest([file_digest(path) for path in shared])
+        study_key = digest(list(shared.values()))
         tags |= record.tags | {"fewfit.study": study_key, "fewfit.report": str(has_report).lower()}
         # MLflow shows this tag as the description, which a user may have written.
         if known.get(DESCRIPTION, NO_REPORT) == NO_REPORT and not (
@@ -68,7 +77,6 @@ def _log_run(
         if not finished or known.get("fewfit.study") != study_key:
             for path in shared:
                 client.log_artifact(run_id, str(path))
-            model = study.folder / "models" / f"{record.name}.json"
             if record.tags["recommended"] != "false" and model.exists():
                 save_pyfunc(model, study.folder / "pyfunc" / "model")
                 if record.refitted:
@@ -79,17 +87,8 @@ def _log_run(
         Param(key, value) for key, value in record.params.items() if key not in run.data.params
     ]
     changed = [RunTag(key, value) for key, value in tags.items() if known.get(key) != value]
-    if changed or params:
-        client.log_batch(run_id, params=params, tags=changed)
+    if metrics or params or changed:
+        client.log_batch(run_id, metrics, params, changed)
     if not finished:
         client.set_terminated(run_id)
     return not finished
-
-
-def _log_result(client: Any, run: Any, record: Record, folder: Path) -> None:
-    # With the run's own start as their time, metrics logged twice are stored once.
-    metrics = [Metric(key, value, run.info.start_time, step) for key, value, step in record.metrics]
-    client.log_batch(run.info.run_id, metrics=metrics)
-    client.log_artifacts(run.info.run_id, str(folder / "tables" / record.name), "tables")
-    if (model := folder / "models" / f"{record.name}.json").exists():
-        client.log_artifact(run.info.run_id, str(model))

@@ -78,6 +78,10 @@ class Store:
         self.database, self.state = self.root / "mlflow.db", self.root / ".fewfit"
 
     @property
+    def uri(self) -> str:
+        return self.remote or sqlite_uri(self.database)
+
+    @property
     def shown(self) -> str:
         """The store's address, without any password in it."""
         return re.sub(r"//[^/]*@", "//", self.remote) if self.remote else str(self.database)
@@ -105,7 +109,7 @@ class Store:
             if not self.remote and not self.database.exists():
                 self._create()
             try:
-                client = MlflowClient(self.remote or sqlite_uri(self.database))
+                client = MlflowClient(self.uri)
             except MlflowException as error:
                 if "out-of-date database schema" not in error.message:
                     raise
@@ -183,21 +187,8 @@ class Store:
         if served:
             return 0
         print("The page is ready in a few seconds. Ctrl-C stops it.", flush=True)
-        command = [
-            sys.executable,
-            "-m",
-            "mlflow",
-            "server",
-            "--backend-store-uri",
-            self.remote or sqlite_uri(self.database),
-            "--host",
-            "127.0.0.1",
-            "--port",
-            str(port),
-            "--workers",
-            "1",
-            "--uvicorn-opts",
-            "--log-level warning",
-        ]
+        command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", self.uri]
+        command += ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+        command += ["--uvicorn-opts", "--log-level warning"]
         environment = os.environ | dict.fromkeys(UNUSED_SERVER_FEATURES, "false")
         return subprocess.run(command, env=environment, cwd=self.root).returncode
