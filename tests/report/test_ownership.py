@@ -80,6 +80,13 @@ def test_a_fault_in_the_report_does_not_cost_the_models(monkeypatch):
     assert contents() == contents("sound")
 
 
+def test_the_report_is_the_same_from_cached_templates_and_without_a_cache():
+    Path("file").touch()
+    for out, cache in (("cold", "cache"), ("warm", "cache"), ("none", "file")):
+        run("fewfit", *RUN, "--out", out, env={"XDG_CACHE_HOME": str(Path(cache).absolute())})
+    assert contents("cold") == contents("warm") == contents("none")
+
+
 def test_two_runs_into_one_folder_leave_one_whole_study():
     choices = ["run=[forward,full]", "run=[lasso,ridge]"]
     quiet = {"stdout": subprocess.DEVNULL}

@@ -97,3 +97,10 @@ def test_stages_act_on_validated_settings():
     edit("params.yaml", "enabled: true", "enabled: no")
     assert summary()["recommendation"]["text"] in run("python", "stages/track.py")
     assert not Path("mlflow.db").exists()
+
+
+def test_the_track_stage_loads_no_numpy_when_all_is_logged():
+    fewfit("init", ".", "--study", "us_states", "run=[forward]")
+    fewfit(*QUICK)
+    printed = run("python", "-X", "importtime", "stages/track.py")
+    assert "already logged" in printed and "numpy" not in printed

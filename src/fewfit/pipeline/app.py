@@ -36,6 +36,8 @@ def stage(function: Callable[..., None]) -> Callable[[DictConfig], None]:
     def task(config: DictConfig) -> None:
         values = plain_values(config)
         method = values.pop("method")
+        if method is None:  # only a search runs long enough to leave much garbage
+            gc.set_threshold(1_000_000)
         with without_tracebacks(), one_blas_thread():
             function(study_config(values), *[method] * (method is not None))
 
