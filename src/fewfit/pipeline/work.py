@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from fewfit.data.observations import Observations
 
 WORK = RESULTS / "work"
+# A table's column of so many numbers is quicker to store as an array. The JSON then holds its name.
+LONG = 500
 
 
 def _save(name: str, facts: Any, arrays: dict[str, Any]) -> None:
@@ -147,11 +149,20 @@ def load_predictions() -> Predictions:
 def save_assessment(name: str, assessed: Assessment) -> None:
     models = {method: storage.to_json(model) for method, model in assessed.models.items()}
     final = assessed.final and storage.to_json(assessed.final)
-    _save(name, [assessed.summary.to_json(), assessed.tables, models, final], {})
+    tables = {key: dict(table) for key, table in assessed.tables.items()}
+    arrays: dict[str, np.ndarray] = {}
+    for table in tables.values():
+        for key, column in table.items():
+            if isinstance(column, np.ndarray) and column.dtype == float and len(column) >= LONG:
+                table[key] = f"column_{len(arrays)}"
+                arrays[table[key]] = column
+    _save(name, [assessed.summary.to_json(), tables, models, final], arrays)
 
 
 def load_assessment(name: str) -> Assessment:
-    summary, tables, models, final = _load(name)[0]
+    (summary, tables, models, final), arrays = _load(name)
+    for table in tables.values():
+        table |= {key: arrays[own] for key, own in table.items() if isinstance(own, str)}
     return Assessment(
         Evaluation(**summary),
         tables,
