@@ -1,5 +1,6 @@
 """Real processes that are killed, starved of disk or moved."""
 
+import os
 import resource
 import shutil
 from pathlib import Path
@@ -13,7 +14,8 @@ QUICK = ["run=[forward,lasso]", "resampling.folds=2"]
 
 
 def cut_off(*command, **tear):
-    with started(*command, env={"PYTHONPATH": str(ROOT / "tests/tear"), **tear}) as process:
+    path = os.pathsep.join(str(ROOT / name) for name in ("tests/tear", "src"))
+    with started(*command, env={"PYTHONPATH": path, **tear}) as process:
         assert process.wait(200) != 0
 
 
