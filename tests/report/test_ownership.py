@@ -36,6 +36,14 @@ def test_a_file_that_the_user_wrote_or_edited_is_not_replaced(name):
     assert contents() == before
 
 
+@pytest.mark.parametrize("name", ["models/recommended.json", "plots/roc.csv"])
+def test_a_file_in_the_way_is_named_before_the_study_is_run(name, monkeypatch):
+    Path("results", name).parent.mkdir(parents=True)
+    Path("results", name).write_text("mine")
+    monkeypatch.setattr("fewfit.study.whole.run_study", None)
+    assert f"holds {name}, which fewfit did not write" in fewfit(*RUN, fails=True)
+
+
 def test_a_folder_of_format_1_is_replaced_whole():
     fewfit(*RUN, "run=[ridge]")
     manifest = Path("results", MANIFEST)
@@ -60,6 +68,23 @@ def test_a_locked_file_leaves_the_earlier_study_whole(locked, monkeypatch):
     monkeypatch.setattr(Path, "replace", as_on_windows)
     assert f"{locked}: Permission denied. Close it" in fewfit(*RUN, "run=[lasso]", fails=True)
     assert contents() == before
+
+
+def test_a_fault_in_the_report_does_not_cost_the_models(monkeypatch):
+    fewfit(*RUN, "run=[lasso]", "--out", "sound")
+    fewfit(*RUN)
+    monkeypatch.setattr("fewfit.report.answers.how_good", lambda summary: 1 / 0)
+    with pytest.raises(ZeroDivisionError, match="The models and tables are in results"):
+        fewfit(*RUN, "run=[lasso]")
+    Path("sound/report.html").unlink()
+    assert contents() == contents("sound")
+
+
+def test_the_report_is_the_same_from_cached_templates_and_without_a_cache():
+    Path("file").touch()
+    for out, cache in (("cold", "cache"), ("warm", "cache"), ("none", "file")):
+        run("fewfit", *RUN, "--out", out, env={"XDG_CACHE_HOME": str(Path(cache).absolute())})
+    assert contents("cold") == contents("warm") == contents("none")
 
 
 def test_two_runs_into_one_folder_leave_one_whole_study():

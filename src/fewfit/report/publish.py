@@ -36,19 +36,16 @@ def write_results(findings: Findings, folder: Path) -> None:
         }
         headline["cutoff"] = chosen.cutoff
         headline["at_cutoff"] = {
-            f"{rows}_{key}": own[key] for rows, own in parts.items() if own for key in keys
+            f"{part}_{key}": own[key] for part, own in parts.items() if own for key in keys
         }
     write_json(
         folder / "metrics.json",
         {"recommended": headline, loss: {name: rows[name][loss] for name in models}},
     )
+    bins = tables[f"{recommended}/calibration"]
     plots = {
         "comparison": {"method": comparison["method"], "loss": comparison[loss]},
-        "calibration": rows_where(
-            tables[f"{recommended}/calibration"],
-            "rows",
-            tables[f"{recommended}/calibration"]["rows"][0],
-        ),
+        "calibration": rows_where(bins, "rows", bins["rows"][0]),
         "roc": rows_where(tables["roc"], "method", recommended)
         if "roc" in tables
         else {"fpr": [], "tpr": []},
@@ -66,6 +63,16 @@ def write_report(findings: Findings, folder: Path) -> None:
 
 
 def publish(findings: Findings, folder: Path, under_dvc: bool = False) -> None:
+    """A fault in drawing the report is raised only once the other results are in place."""
+    fault = None
     with publishing(folder, alongside=under_dvc) as aside:
         write_results(findings, aside)
-        write_report(findings, aside)
+        try:
+            write_report(findings, aside)
+        except OSError:
+            raise  # such as a full disk, where the earlier results stay
+        except Exception as error:
+            fault = error
+    if fault is not None:
+        fault.add_note(f"The report could not be drawn. The models and tables are in {folder}.")
+        raise fault

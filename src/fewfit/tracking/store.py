@@ -11,6 +11,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,18 @@ class RefusedError(FewfitError):
     """The store will not take this study, however often it is offered."""
 
 
+@dataclass(frozen=True)
+class Study:
+    """A results folder. `sweep`, `preset` and `swept` are set for a sweep's jobs."""
+
+    folder: Path
+    experiment: str
+    sweep: str | None = None
+    preset: str | None = None
+    row_level: bool = False
+    swept: dict[str, str] = field(default_factory=dict)
+
+
 def sqlite_uri(path: Path) -> str:
     from sqlalchemy import URL
 
@@ -63,6 +76,10 @@ class Store:
         self.root = Path(os.environ.get("DVC_ROOT", ".")).resolve()
         self.remote = os.environ.get("MLFLOW_TRACKING_URI")
         self.database, self.state = self.root / "mlflow.db", self.root / ".fewfit"
+
+    @property
+    def uri(self) -> str:
+        return self.remote or sqlite_uri(self.database)
 
     @property
     def shown(self) -> str:
@@ -92,7 +109,7 @@ class Store:
             if not self.remote and not self.database.exists():
                 self._create()
             try:
-                client = MlflowClient(self.remote or sqlite_uri(self.database))
+                client = MlflowClient(self.uri)
             except MlflowException as error:
                 if "out-of-date database schema" not in error.message:
                     raise
@@ -170,21 +187,8 @@ class Store:
         if served:
             return 0
         print("The page is ready in a few seconds. Ctrl-C stops it.", flush=True)
-        command = [
-            sys.executable,
-            "-m",
-            "mlflow",
-            "server",
-            "--backend-store-uri",
-            self.remote or sqlite_uri(self.database),
-            "--host",
-            "127.0.0.1",
-            "--port",
-            str(port),
-            "--workers",
-            "1",
-            "--uvicorn-opts",
-            "--log-level warning",
-        ]
+        command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", self.uri]
+        command += ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+        command += ["--uvicorn-opts", "--log-level warning"]
         environment = os.environ | dict.fromkeys(UNUSED_SERVER_FEATURES, "false")
         return subprocess.run(command, env=environment, cwd=self.root).returncode
