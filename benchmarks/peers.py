@@ -167,6 +167,8 @@ def main():
         json.loads(arguments.keep.read_text()) if arguments.keep and arguments.keep.exists() else {}
     )
     print("| Work | Table | Peer | fewfit s | Peer s | Ratio | Answer |\n" + "|---" * 7 + "|")
+    for method in ("exhaustive", "lasso"):  # loads the kernels
+        fewfit.select(real_tables.real_table("credit_data"), "y", method)
     rows = []
     for task, name, makers, peers in cases(real_tables.TABLES[arguments.tables]):
         for table, make in makers.items() if arguments.only in f"{task}, {name}" else ():

@@ -1,5 +1,6 @@
 """The additive method as users see it."""
 
+import gc
 import re
 
 import numpy as np
@@ -11,6 +12,7 @@ from support import synthetic
 
 import fewfit
 from fewfit.engine.additive import whole_fit
+from fewfit.engine.additive.blocks import Block
 from fewfit.methods import DEFAULT_RUN
 
 
@@ -215,3 +217,14 @@ def test_a_level_called_missing_is_drawn_beside_gaps(tmp_path):
     study = fewfit.compare(frame, "y", run=["additive"], resampling={"folds": 2})
     study.save(tmp_path)
     assert set(study.table("additive/pairs")["second_value"]) == {"missing", "missing (2)", "r"}
+
+
+def test_a_fit_leaves_no_arrays_for_the_garbage_collector():
+    frame = synthetic(0, "categorical", rows=600)
+    gc.collect()
+    gc.disable()
+    try:
+        fewfit.select(frame, "y", "additive")
+        assert not any(type(each) is Block for each in gc.get_objects())
+    finally:
+        gc.enable()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache, reduce
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -57,11 +57,9 @@ class Offers:
 
     def __init__(self, axes: dict[int, Axis]) -> None:
         self.axes = axes
-        self.single, self.smooth_pair = cache(self._single), cache(self._smooth_pair)
+        self._singles: dict[Hashable, Block] = {}
+        self._pairs: dict[Hashable, Block | None] = {}
         self._cut: dict[Hashable, list[Block]] = {}
-
-    def built(self, axis: int, kind: Kind, basis: Basis, cut: Hashable = None) -> Block:
-        return Block((axis,), kind, [basis], self.axes[axis].on_rows(basis), cut)
 
     def exact(self, block: Block) -> np.ndarray:
         """Its columns on the searched rows, in double precision."""
@@ -69,13 +67,21 @@ class Offers:
             self.axes[j].on_rows(own) for j, own in zip(block.axes, block.bases, strict=True)
         )
 
-    def _single(self, axis: int, kind: Kind) -> Block:
-        return self.built(axis, kind, self.axes[axis].offers[kind])
+    def single(self, j: int, kind: Kind) -> Block:
+        if (j, kind) not in self._singles:
+            basis = self.axes[j].offers[kind]
+            self._singles[j, kind] = Block((j,), kind, [basis], self.axes[j].on_rows(basis))
+        return self._singles[j, kind]
 
     def singles(self, axes: Iterable[int], kinds: Sequence[Kind]) -> list[Block]:
         return [self.single(j, kind) for j in axes for kind in kinds if kind in self.axes[j].offers]
 
-    def _smooth_pair(self, pair: Pair, kind: Kind) -> Block | None:
+    def smooth_pair(self, pair: Pair, kind: Kind) -> Block | None:
+        if (pair, kind) not in self._pairs:
+            self._pairs[pair, kind] = self._products(pair, kind)
+        return self._pairs[pair, kind]
+
+    def _products(self, pair: Pair, kind: Kind) -> Block | None:
         """The products of largest prior variance. Fine ones get a flatter prior."""
         first, second = (self.axes[j] for j in pair)
         spreads = np.outer(first.spreads, second.spreads)
