@@ -99,7 +99,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     mutation: 0.01            # The chance that each gene flips.
     elitism: 2                # The best subsets that survive unchanged.
     selection: rank           # How parents are drawn: rank, tournament or roulette.
-    patience: null            # Stop after this many generations without a gain.
+    patience: null            # Stop after this many generations without a gain. Unset: 10 with over 100 terms, else no limit.
     budget: 60                # Stop after this much work, in billions of multiply-adds.
     folds: 5                  # Folds for the cv fitness.
     fold_ids: null            # A fold number per training row, in place of random folds.
@@ -164,7 +164,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     favours: commoner         # The class that more points make likelier: commoner, positive or negative.
 
 compute:
-  workers: null               # Threads for the resamples. Unset: one per core. Results do not depend on it.
+  workers: null               # Threads or processes for the fits. Unset: one per core. Results do not depend on it.
   scheduler: null             # A Dask scheduler to run resamples on, such as tcp://127.0.0.1:8786.
 
 tracking:

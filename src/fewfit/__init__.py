@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fewfit.monitoring.batch import validate
     from fewfit.reading.tables import read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FewfitClassifier",
     "FewfitError",

@@ -46,6 +46,8 @@ def plain(value: Any) -> Any:
         kinds = set(map(type, value))
         if kinds <= _ALWAYS_PLAIN or (kinds == {float} and math.isfinite(sum(value))):
             return list(value)
+        if kinds == {float}:
+            return [item if math.isfinite(item) else None for item in value]
         return [plain(item) for item in value]
     if is_dataclass(value):
         value = vars(value)

@@ -12,8 +12,8 @@ from fewfit.methods import DEFAULT_RUN
 from fewfit.model.storage import to_json
 from fewfit.pipeline.commented import params_text
 from fewfit.pipeline.presets import preset_config, presets
-from fewfit.study import select
-from fewfit.study.config import study_config
+from fewfit.study import workers
+from fewfit.study.config import ComputeSettings, study_config
 from fewfit.study.resampling import resamples
 from fewfit.study.split import split_rows
 from fewfit.study.whole import run_study
@@ -148,8 +148,11 @@ def test_few_events_get_fewer_folds_or_a_refusal():
         fewfit.compare(frame[3:], "y", split={"kind": "none"})
 
 
-def test_results_do_not_depend_on_the_workers(monkeypatch):
-    monkeypatch.setattr(select, "CELLS_WORTH_THREADS", 0)
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_results_do_not_depend_on_the_workers(backend, monkeypatch):
+    monkeypatch.setattr(workers, "FEWEST_CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr(workers, "FEWEST_CELLS_FOR_PROCESSES", 0 if backend == "loky" else 1e9)
+    assert workers.Pool.suited_to(ComputeSettings(workers=3), 1000, 143).backend == backend
     frame = synthetic(2, "categorical")
     one, three = (
         fewfit.compare(frame, "y", methods=QUICK, compute={"workers": count}) for count in (1, 3)

@@ -9,6 +9,7 @@ import numpy as np
 from fewfit.engine import kernels
 from fewfit.engine import tree_state as at
 from fewfit.engine.criteria import TIE
+from fewfit.engine.expansion import Expansion
 from fewfit.engine.fitting import Fit
 from fewfit.engine.moves import NewtonSteps
 from fewfit.engine.scorer import Scorer
@@ -87,7 +88,7 @@ class Tree:
         self._residuals = np.zeros((depths, 0 if self._quadratic else len(scorer.fitter.y)))
         self._counts[0, [at.SIZE, at.FREE]] = width, len(free)
         self._orders[0] = free
-        self._anchors = [root] * depths
+        self._anchors: dict[int, Expansion] = {}
         self._depth = 0
         self._anchor(root)
 
@@ -95,11 +96,10 @@ class Tree:
         """Let the current node's subtree use the exact quadratic model of its fit."""
         scorer, depth = self._scorer, self._depth
         places = self._root.columns.searchsorted(fit.columns)
-        self._anchors[depth], self._counts[depth, at.ANCHOR] = fit, depth
-        self._betas[depth], self._inverses[depth] = 0, 0
-        expansion = scorer.fitter.expansion(fit)
+        self._anchors[depth] = expansion = scorer.fitter.expansion(fit)
+        self._counts[depth, at.ANCHOR], self._betas[depth], self._inverses[depth] = depth, 0, 0
         self._betas[depth, places] = expansion.beta
-        self._inverses[depth][np.ix_(places, places)] = expansion.removal_inverse
+        self._inverses[depth][places[:, None], places] = expansion.removal_inverse
         base, reach = fit.deviance, 0.0
         if expansion.sound and not self._quadratic:
             self._residuals[depth], reach = expansion.errors, expansion.reach()
@@ -112,7 +112,7 @@ class Tree:
         scorer, depth, node = self._scorer, self._depth, self._counts[self._depth]
         terms = self._root.terms.copy()
         terms[self._counts[1 : depth + 1, at.REMOVED]] = False
-        fit = scorer.fitter.fit(terms, self._anchors[node[at.ANCHOR]])
+        fit = scorer.fitter.fit(terms, scorer.fitter.recall(self._anchors[node[at.ANCHOR]]))
         scorer.fitter.work += NODE_WORK
         self._leaders.offer(fit)
         self._values[depth, at.LOWER] = fit.deviance

@@ -81,6 +81,11 @@ class Fitter:
             last = self._expansion = Expansion(self, fit, last if borrowing else None)
         return last
 
+    def recall(self, expansion: Expansion) -> Fit:
+        """Return to an earlier expansion, and give its fit."""
+        self._expansion = expansion
+        return expansion.fit
+
     def limit(self, fit: Fit, largest: float = 1e7) -> np.ndarray:
         """Coefficients on every column. Those of a separated fit are taken close to their limit."""
         beta = np.zeros(len(self.X))

@@ -68,7 +68,7 @@ class ResamplingSettings(Settings):
 
 class ComputeSettings(Settings):
     workers: int | None = Field(None, ge=1, le=MOST_WORKERS)
-    """Threads for the resamples. Unset: one per core. Results do not depend on it."""
+    """Threads or processes for the fits. Unset: one per core. Results do not depend on it."""
     scheduler: str | None = None
     """A Dask scheduler to run resamples on, such as tcp://127.0.0.1:8786."""
 

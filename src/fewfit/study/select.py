@@ -11,7 +11,7 @@ from tqdm import tqdm
 from fewfit.data.dataset import Dataset, spread_rows
 from fewfit.data.splits import Resample
 from fewfit.design.matrix import make_design
-from fewfit.engine.threads import available_threads, confined
+from fewfit.engine.threads import confined
 from fewfit.errors import NotApplicableError
 from fewfit.methods import MethodOptions
 from fewfit.methods._run import run_method
@@ -19,12 +19,10 @@ from fewfit.model.selection import Selection
 from fewfit.study.config import StudyConfig
 from fewfit.study.records import MethodRun, ResampleFit
 from fewfit.study.resampling import resamples
-from fewfit.study.workers import workers
+from fewfit.study.workers import Pool, workers
 
 # Every resample's model scores this many training rows, to count the decisions that flip.
 PROBE_ROWS = 2000
-# Fits of smaller tables spend their time in the interpreter, where threads get in each other's way.
-CELLS_WORTH_THREADS = 20_000
 
 Methods = dict[str, MethodOptions]
 
@@ -34,7 +32,7 @@ def probe_rows(train: Dataset) -> np.ndarray:
 
 
 def fit_on(
-    train: Dataset, methods: Methods, seed: int, index: int, rows: Resample | None, threads: int,
+    train: Dataset, methods: Methods, seed: int, index: int, rows: Resample | None, threads: int | None,
     on_fit: Callable[[str], None] | None,
 ) -> dict[str, Selection | ResampleFit | str]:  # fmt: skip
     """Each method's fit on resample `index`, or with 0 on all rows, or why there is none.
@@ -84,26 +82,27 @@ def fit_methods(
     methods, compute = {name: config.methods[name] for name in names}, config.compute
     count = 1 + sum(1 for _ in resamples(train, config.resampling, config.seed))
     bar = tqdm(total=len(names) * count, unit="fit", leave=False, disable=not progress or None)
-    threads = compute.workers or available_threads()
-    side_by_side = threads if count > 1 and train.values.size >= CELLS_WORTH_THREADS else 1
+    pool = Pool.suited_to(compute, train.values.size * (count > 1), len(names) * count)
+    # Without resamples, the cores are free for a method's own threads.
+    threads = 1 if count > 1 else compute.workers
 
     def count_fit(name: str) -> None:
         bar.set_description(name, refresh=False)
         bar.update()
 
-    # A cluster's workers cannot reach the bar, so their fits count when they return.
-    on_fit = None if compute.scheduler else count_fit
+    # Other processes cannot reach the bar, so their fits count when they return.
+    on_fit = count_fit if pool.backend == "threading" else None
 
     def tasks() -> Iterator[tuple[object, ...]]:
         every = itertools.chain([None], resamples(train, config.resampling, config.seed))
         for index, rows in enumerate(every):
-            # The last ones come in parts, so that the threads finish together.
-            for share in _shares(methods, apart=index > count - side_by_side):
-                yield train, share, config.seed, index, rows, 1 if count > 1 else threads, on_fit
+            # The last ones come in parts, so that the workers finish together.
+            for share in _shares(methods, apart=index > count - pool.size):
+                yield train, share, config.seed, index, rows, threads, on_fit
 
     found: dict[str, list[Selection | ResampleFit | str]] = {name: [] for name in names}
-    with workers(compute.scheduler, side_by_side, train) as mapper, bar:
-        for fits in mapper(fit_on, tasks()):
+    with workers(compute.scheduler, train), bar:
+        for fits in pool.map(fit_on, tasks()):
             for name, fit in fits.items():
                 found[name].append(fit)
                 if not on_fit:

@@ -1,19 +1,56 @@
-"""Where resamples run: in this thread, on local threads, or on a Dask cluster."""
+"""Where fits run: in this thread, on local threads or processes, or on a Dask cluster."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from threadpoolctl import ThreadpoolController
 
 from fewfit.data.dataset import Dataset
+from fewfit.engine.threads import available_threads
 from fewfit.errors import FewfitError
 from fewfit.fingerprint import code_digests
+from fewfit.study.config import ComputeSettings
 
-# Maps a function over argument tuples, in their order.
-Mapper = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterable[Any]]
+# Up to this size, fits spend much of their time in the interpreter, which threads must share.
+MOST_CELLS_FOR_PROCESSES = 500_000
+# A process takes a second to start, so it needs a large table and many fits.
+FEWEST_CELLS_FOR_PROCESSES = 30_000
+FEWEST_FITS_FOR_PROCESSES = 100
+FEWEST_CELLS_FOR_THREADS = 20_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`backend` is joblib's name for where its `size` workers are."""
+
+    backend: str
+    size: int
+
+    @classmethod
+    def suited_to(cls, compute: ComputeSettings, cells: int, fits: int) -> "Pool":
+        if compute.scheduler:
+            return cls("dask", -1)
+        size = compute.workers or available_threads()
+        if size == 1 or cells < FEWEST_CELLS_FOR_THREADS:
+            return cls("threading", 1)
+        apart = FEWEST_CELLS_FOR_PROCESSES <= cells <= MOST_CELLS_FOR_PROCESSES
+        return cls("loky" if apart and fits >= FEWEST_FITS_FOR_PROCESSES else "threading", size)
+
+    def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterable[Any]:
+        """The results come in the order of the tasks."""
+        if self.size == 1:
+            return (function(*task) for task in tasks)
+        from joblib import Parallel, delayed, parallel_config  # slow to import
+
+        # Without a limit of bytes, no rows pass through temporary files.
+        options = {"inner_max_num_threads": 1, "max_nbytes": None} if self.backend == "loky" else {}
+        with nullcontext() if self.backend == "dask" else parallel_config(self.backend, **options):
+            pool = Parallel(self.size, batch_size=1, return_as="generator")
+        return cast(Iterable[Any], pool(delayed(function)(*task) for task in tasks))
 
 
 @cache
@@ -34,24 +71,12 @@ def prepare_worker() -> dict[str, str]:
 
 
 @contextmanager
-def workers(scheduler: str | None, threads: int, train: Dataset) -> Iterator[Mapper]:
-    def mapper(function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterable[Any]:
-        if not scheduler and threads == 1:
-            return (function(*task) for task in tasks)
-        from joblib import Parallel, delayed  # slow to import
-
-        pool = (
-            Parallel(-1, batch_size=1, return_as="generator")
-            if scheduler
-            else Parallel(threads, batch_size=1, backend="threading", return_as="generator")
-        )
-        return pool(delayed(function)(*task) for task in tasks)
-
+def workers(scheduler: str | None, train: Dataset) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())
         if scheduler:
             _join_cluster(stack, scheduler, train)
-        yield mapper
+        yield
 
 
 def _join_cluster(stack: ExitStack, address: str, train: Dataset) -> None:
