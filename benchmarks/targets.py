@@ -27,7 +27,7 @@ print(json.dumps([min(seconds), 1 + tracemalloc.get_traced_memory()[1] / (len(fr
 """
 EVERY_KERNEL = """
 import fewfit, tables
-for method in ("forward", "exhaustive", "lasso", "isomap"):
+for method in ("forward", "exhaustive", "lasso", "additive", "isomap"):
     fewfit.select(tables.loan(), "y", method)
 """
 

@@ -12,7 +12,6 @@ from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
 from fewfit.pipeline.params import RESULTS
 from fewfit.study.records import Assessment, MethodRun, Predictions, ResampleFit, Split
-from fewfit.study.summary import Evaluation
 
 if TYPE_CHECKING:
     from fewfit.data.observations import Observations
@@ -160,6 +159,8 @@ def save_assessment(name: str, assessed: Assessment) -> None:
 
 
 def load_assessment(name: str) -> Assessment:
+    from fewfit.study.summary import Evaluation  # the early stages never need it
+
     (summary, tables, models, final), arrays = _load(name)
     for table in tables.values():
         table |= {key: arrays[own] for key, own in table.items() if isinstance(own, str)}

@@ -118,11 +118,13 @@ class _Sums:
 
     def _is_average(self, row: int, others: np.ndarray, of_group: bool = False) -> bool:
         """A row whose gaps were filled with means is data: it shares its labels. So may a group's."""
-        values, usual, cells = self.numbers[row], self._usual(others), self.body.iloc[row]
+        values = self.numbers[row]
         matches, digits = self._averages(values, self.numbers[others])
+        if not (matches.any() and (matches | np.isnan(values)).all()):
+            return False
+        usual, cells = self._usual(others), self.body.iloc[row]
         return (
-            bool(matches.any() and (matches | np.isnan(values)).all())
-            and digits[matches].sum() >= self._needed(row, others)
+            digits[matches].sum() >= self._needed(row, others)
             and not usual.has_identifier(cells)
             and ((of_group and usual.has_odd_gap(cells)) or not usual.shares_a_label(cells))
         )

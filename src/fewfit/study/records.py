@@ -1,6 +1,7 @@
 """What one step of a study hands to the next."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from fewfit.data.dataset import Dataset
 from fewfit.model.fitted import Model
 from fewfit.model.selection import Selection
 from fewfit.notices import Code, Notice
-from fewfit.study.summary import Evaluation, Summary
 from fewfit.tabular import Table
+
+if TYPE_CHECKING:  # slow to import, and the early stages never need it
+    from fewfit.study.summary import Evaluation, Summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ class Predictions:
 class Assessment:
     """The results so far. Each of `tables` becomes a CSV file. `final` is the refit on all rows."""
 
-    summary: Evaluation
+    summary: "Evaluation"
     tables: dict[str, Table]
     models: dict[str, Model]
     final: Model | None
@@ -74,4 +77,4 @@ class Assessment:
 
 @dataclass(frozen=True, eq=False)
 class Findings(Assessment):
-    summary: Summary
+    summary: "Summary"
