@@ -6,22 +6,33 @@ data:
   path: data/personal_loan.csv  # The table: CSV, Excel, Parquet, SPSS, Stata or SAS.
   target: Personal Loan       # The column to predict. Two values mean logistic regression.
   positive: '1'               # The class whose probability is modelled.
-  categorical: []             # Numeric codes to treat as categories. Text always is.
-  numeric: []                 # Columns to keep as numbers even if they look like identifiers, dates or codes.
-  exclude: [ID, ZIP Code]     # Columns to leave out.
-  force: []                   # Variables that every model keeps.
-  log: []                     # Variables, or a numeric target, to model by their natural logarithm.
-  splines: []                 # Numbers to model by a restricted cubic spline.
-  interactions: []            # Pairs of variables whose product is a term: [[age, sex]].
-  reference: {}               # A category's baseline, in place of its first level: {region: North}.
+  # Numeric codes to treat as categories. Text always is.
+  categorical: []
+  # Columns to keep as numbers even if they look like identifiers, dates or codes.
+  numeric: []
+  # Columns to leave out.
+  exclude: [ID, ZIP Code]
+  # Variables that every model keeps.
+  force: []
+  # Variables, or a numeric target, to model by their natural logarithm.
+  log: []
+  # Numbers to model by a restricted cubic spline.
+  splines: []
+  # Pairs of variables whose product is a term: [[age, sex]].
+  interactions: []
+  # A category's baseline, in place of its first level: {region: North}.
+  reference: {}
   min_level: null             # Pool a category's levels that have fewer training rows.
-  monotone: {}                # For additive and scorecard, the one way that a variable may move the prediction: {income: down}.
+  # For additive and scorecard, the one way that a variable may move the prediction: {income: down}.
+  monotone: {}
   counts: null                # A column of whole numbers: how many times each row occurs.
   weights: null               # A column of sampling weights, on any scale.
   prior: null                 # The population's share of positives, if the table's is another.
   id: null                    # The column that names each row.
-  drop_rows: []               # Rows to leave out, by their value in the id column.
-  missing: []                 # More codes for a missing value: [-999] for all columns, or {smoker: [9]} for some.
+  # Rows to leave out, by their value in the id column.
+  drop_rows: []
+  # More codes for a missing value: [-999] for all columns, or {smoker: [9]} for some.
+  missing: []
   incomplete: fill            # Rows with a missing variable: fill or drop.
   sheet: null                 # The Excel sheet. Unset: the first visible one that has the target.
   encoding: null              # The character encoding, if detection fails.
@@ -43,10 +54,11 @@ resampling:
 cutoff:
   rule: youden                # youden, accuracy, f1, cost, share or fixed. auto is cost if the costs differ, else youden.
   value: null                 # For the rule share, the share of rows to call positive. For fixed, the cutoff.
-  cost_fp: 1                  # The cost of calling a negative row positive.
-  cost_fn: 1                  # The cost of calling a positive row negative.
+  cost_fp: 1.0                # The cost of calling a negative row positive.
+  cost_fn: 1.0                # The cost of calling a positive row negative.
 
-run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, additive, pca, isomap]  # The entries of methods to run.
+# The entries of methods to run.
+run: [full, forward, backward, stepwise, exhaustive, ga, ridge, lasso, elastic_net, relaxed_lasso, additive, pca, isomap]
 
 methods:  # Add an entry, say forward_bic, and list it under run.
   full:
@@ -86,9 +98,9 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     criterion: aic            # aic or bic; for linear models also cp or adj_r2.
     penalty: null             # A penalty per coefficient, in place of AIC's 2 or BIC's ln n.
     max_variables: null       # The most variables, forced ones included.
-    budget: 30                # Work allowed for the proof, in billions of multiply-adds.
+    budget: 30.0              # Work allowed for the proof, in billions of multiply-adds.
     top: null                 # Subsets to rank, besides the best of each size. Unset: 10 in a study's final fit.
-    ranking_budget: 10        # Work allowed for each of those two lists.
+    ranking_budget: 10.0      # Work allowed for each of those two lists.
   ga:
     kind: genetic
     max_variables: null       # The most variables, forced ones included.
@@ -100,7 +112,7 @@ methods:  # Add an entry, say forward_bic, and list it under run.
     elitism: 2                # The best subsets that survive unchanged.
     selection: rank           # How parents are drawn: rank, tournament or roulette.
     patience: null            # Stop after this many generations without a gain. Unset: 10 with over 100 terms, else no limit.
-    budget: 60                # Stop after this much work, in billions of multiply-adds.
+    budget: 60.0              # Stop after this much work, in billions of multiply-adds.
     folds: 5                  # Folds for the cv fitness.
     fold_ids: null            # A fold number per training row, in place of random folds.
   ridge:

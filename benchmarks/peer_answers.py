@@ -8,7 +8,8 @@ import fewfit
 def fewfit_answer(found, frame):
     if "path" not in found.tables:
         proven = found.details.get("by_size_proven", found.details.get("proven"))
-        return {"terms": found.terms, "fitness": found.score, "proven": proven}
+        by_size = found.tables.get("by_size", {}).get("deviance")
+        return {"terms": found.terms, "fitness": found.score, "proven": proven, "by_size": by_size}
     X = frame.drop(columns="y")
     table = found.table("path_coefficients").set_index("name")
     slopes = table.reindex(X.columns, fill_value=0).to_numpy().T / X.std().to_numpy()
@@ -29,15 +30,23 @@ def verdict(frame, kinds, ours, theirs):
     """Whether it is no worse, and a few words."""
     unproven = ", ours unproven" if ours.get("proven") is False else ""
     if "problem" in theirs:
-        return True, f"peer {theirs['problem']}{unproven}"
+        return theirs["problem"] != "not installed", f"peer {theirs['problem']}{unproven}"
     if "beta" in theirs:
         count = min(len(ours["lambda"]), len(theirs["beta"]))
         lambdas = np.array(ours["lambda"][:count])
+        if not np.allclose(theirs["lambda"][:count], lambdas, rtol=1e-6, atol=0):
+            return False, "other penalties"
         own, other = (
             objectives(frame, np.array(each["beta"])[:count], lambdas) for each in (ours, theirs)
         )
         excess = ((own - other) / own[0]).max()
         return excess < 1e-10, "objective no worse" if excess < 1e-10 else f"worse by {excess:.0e}"
+    if "by_size" in theirs:
+        excess = (np.array(ours["by_size"][1:]) / theirs["by_size"]).max() - 1
+        return (
+            excess < 1e-8,
+            f"same at each size{unproven}" if excess < 1e-8 else f"worse by {excess:.0e}",
+        )
     if "fitness" in theirs:
         gain = ours["fitness"] - theirs["fitness"]
     elif set(ours["terms"]) == set(theirs["terms"]):

@@ -27,15 +27,12 @@ by_branchglm <- function() {
 }
 
 by_leaps <- function() {
-  found <- summary(leaps::regsubsets(x, y, nvmax = ncol(x), really.big = TRUE))
-  best <- which.min(length(y) * log(found$rss) + 2 * rowSums(found$which))
-  list(terms = I(colnames(x)[found$which[best, -1]]))
+  list(by_size = leaps::regsubsets(x, y, nvmax = ncol(x), really.big = TRUE)$ress[-1, 1])
 }
 
 by_lmsubsets <- function() {
-  found <- if (task == "exhaustive") lmSubsets::lmSelect(y ~ ., data, penalty = "AIC") else
-    lmSubsets::lmSelect(lmSubsets::lmSubsets(y ~ ., data), penalty = "AIC")
-  list(terms = I(setdiff(variable.names(found), "(Intercept)")))
+  if (task == "each size") return(list(by_size = unname(deviance(lmSubsets::lmSubsets(y ~ ., data)))))
+  list(terms = I(setdiff(variable.names(lmSubsets::lmSelect(y ~ ., data, penalty = "AIC")), "(Intercept)")))
 }
 
 # As in fewfit, a subset is fitted only once.
@@ -56,7 +53,7 @@ by_ga <- function() {
 
 by_glmnet <- function() {
   found <- glmnet::cv.glmnet(x, y, family = family, foldid = rep_len(1:10, length(y)))
-  list(beta = found$glmnet.fit)
+  list(lambda = found$glmnet.fit$lambda, beta = found$glmnet.fit)
 }
 
 run <- switch(package, stats = by_step, BranchGLM = by_branchglm, leaps = by_leaps,

@@ -1,6 +1,7 @@
 """Time `fewfit.select` beside its peers on one thread, and compare the answers.
 
-It prints a row for each table as it goes, and then the medians over tables or seeds.
+It prints a row for each table as it goes, and then the medians over tables or seeds. A peer that is
+stopped counts with the limit as its time, so such a ratio is a lower bound.
 """
 
 import argparse
@@ -112,9 +113,12 @@ def time_peer(peer, task, folder, arguments, limit):
         return {"problem": "not installed"}
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     try:
-        # Start-up takes up to three seconds.
+        # Start-up takes up to three seconds, and a Python peer's short first path a little more.
         done = subprocess.run(
-            [*command, peer, task, folder], env=one_thread, timeout=limit + 3, capture_output=True
+            [*command, peer, task, folder],
+            env=one_thread,
+            timeout=limit * (1.2 if peer in RUNS else 1) + 3,
+            capture_output=True,
         )
     except subprocess.TimeoutExpired:
         return {"problem": "stopped", "seconds": limit}
@@ -131,12 +135,16 @@ def compare(task, frame, peers, kept, key, arguments):
         frame.to_csv((folder := Path(place)) / "table.csv", index=False)
         (folder / "lambdas.json").write_text(json.dumps(ours.get("lambda")))
         for peer in (peer for peer in peers if peer not in arguments.without):
-            if (own := f"{key}, {peer}") not in kept:
-                kept[own] = time_peer(peer, task, folder, arguments, arguments.limit)
-            theirs = kept[own]
+            theirs = kept.get(f"{key}, {peer}") or time_peer(
+                peer, task, folder, arguments, arguments.limit
+            )
+            if "seconds" in theirs:
+                kept[f"{key}, {peer}"] = theirs
             good, words = verdict(frame, kinds(frame), ours, theirs)
             seconds = theirs.get("seconds", np.nan)
-            yield peer, ours["seconds"], seconds, seconds / ours["seconds"], good, words
+            # A search that gave up its proof has done less than the peer.
+            ratio = np.nan if ours.get("proven") is False else seconds / ours["seconds"]
+            yield peer, ours["seconds"], seconds, ratio, good, words
 
 
 def print_summary(rows):
@@ -186,7 +194,7 @@ def main():
         rows, columns=["task", "tables", "peer", "ours", "theirs", "ratio", "good", "words"]
     )
     print_summary(found)
-    sys.exit(0 if found["good"].all() else "A peer found a better answer.")
+    sys.exit(0 if found["good"].all() else "A peer is missing, or found a better answer.")
 
 
 if __name__ == "__main__":

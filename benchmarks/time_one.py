@@ -88,7 +88,12 @@ def main(peer, task, folder):
     lambdas = np.array(json.loads(Path(folder, "lambdas.json").read_text()))
     lasso(peer, X, y, lambdas[:8])  # its imports, which R also makes before the clock starts
     seconds, beta = timed(partial(lasso, peer, X, y, lambdas))
-    answer = {"beta": beta.tolist(), "seconds": seconds, "version": version}
+    answer = {
+        "lambda": lambdas.tolist(),
+        "beta": beta.tolist(),
+        "seconds": seconds,
+        "version": version,
+    }
     Path(folder, "answer.json").write_text(json.dumps(answer))
 
 

@@ -33,6 +33,17 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", newline="")
 
 
+def cache_folder() -> Path | None:
+    """For things that can be made again. A user without a home has none."""
+    import platformdirs
+
+    try:
+        folder = platformdirs.user_cache_path("fewfit")
+    except RuntimeError:
+        return None
+    return folder if folder.is_absolute() else None
+
+
 def plain(value: Any) -> Any:
     """The value in JSON's own types. NaN and infinities become None."""
     if type(value) in _ALWAYS_PLAIN:

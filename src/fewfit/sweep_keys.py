@@ -1,24 +1,40 @@
 """Which keys a sweep varies, and which methods each of them reaches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
+
+from fewfit.errors import FewfitError
 
 # These decide where and whether a method runs, never what it finds.
 INERT = ("compute", "tracking", "report", "run", "hydra", "sweep")
 
 
-def fixed_keys(arguments: Sequence[str]) -> list[str]:
-    """Those that a command line gives one value."""
+def _overrides(arguments: Sequence[str]) -> Iterator[Any]:
     from hydra.core.override_parser.overrides_parser import OverridesParser
     from hydra.errors import HydraException
 
-    found, parser = [], OverridesParser.create()
+    parser = OverridesParser.create()
     for argument in arguments:
         if "=" in argument and not argument.startswith("-"):
             with suppress(HydraException):  # Hydra reports it
-                override = parser.parse_override(argument)
-                found += [override.key_or_group] * (not override.is_sweep_override())
-    return found
+                yield parser.parse_override(argument)
+
+
+def fixed_keys(arguments: Sequence[str]) -> list[str]:
+    """Those that a command line gives one value."""
+    return [each.key_or_group for each in _overrides(arguments) if not each.is_sweep_override()]
+
+
+def named_studies(arguments: Sequence[str]) -> list[str]:
+    """The presets that a command line names one by one."""
+    names: list[Any] = []
+    for each in (each for each in _overrides(arguments) if each.key_or_group == "study"):
+        value = each.value()
+        names += getattr(value, "list", []) if each.is_sweep_override() else [value]
+    if numbers := [name for name in names if isinstance(name, int | float)]:
+        raise FewfitError(f"Hydra takes this study for a number. Write \"study='{numbers[0]}'\".")
+    return [getattr(name, "text", name) for name in names if name not in (None, "params")]
 
 
 def reaches(key: str, method: str) -> bool:

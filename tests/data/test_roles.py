@@ -226,3 +226,21 @@ def test_letters_and_signs_of_numbers_do_not_make_a_category(form):
         x=cycle([form.format(1), *(form.format(n).lstrip("<") for n in range(2, 30))])
     )
     assert "x" not in fit(frame).train.levels
+
+
+def test_pandas_types_read_as_plain_ones():
+    rng = np.random.default_rng(0)
+    plain = pd.DataFrame({
+        "v": rng.choice(["", "a", "b"], 200), "w": rng.choice(["p", "q", None], 200),
+        "code": rng.choice([0.1, 0.2, 0.7], 200), "y": rng.choice(["yes", "no"], 200),
+    })  # fmt: skip
+    expected = fewfit.select(plain, "y", "full", categorical=["code"]).model
+    for code in (plain["code"].astype("Float32"), pd.Categorical(plain["code"].astype("float32"))):
+        typed = plain.assign(
+            v=pd.Categorical(plain["v"]), code=code, y=pd.Categorical(plain["y"], ["yes", "no"]),
+            w=pd.arrays.ArrowExtensionArray(pa.array(plain["w"]).cast(pa.string_view())),
+        )  # fmt: skip
+        found = fewfit.select(typed, "y", "full", categorical=["code"]).model
+        assert found.features == expected.features
+        assert found.predict(typed) == pytest.approx(expected.predict(plain))
+    assert fewfit.compare(typed, "y", run=["full"]).recommended == "full"

@@ -10,7 +10,7 @@ from twins import Refitter
 
 import fewfit
 from fewfit.design.matrix import make_design
-from fewfit.engine import greedy
+from fewfit.engine import branch_bound, greedy
 from fewfit.engine.families import LINEAR, LOGISTIC
 from fewfit.engine.scorer import Scorer
 
@@ -214,3 +214,29 @@ def test_a_walk_that_would_take_too_long_is_refused(monkeypatch):
             fewfit.select(frame, "y", method)
     assert len(fewfit.select(frame, "y", "forward", max_variables=5).terms) == 5
     assert fewfit.select(frame, "y", "forward", criterion="bic").terms
+
+
+def test_forced_terms_are_no_steps_of_a_walk(monkeypatch):
+    frame = synthetic(0, logistic=False, rows=400, columns=120)
+    monkeypatch.setattr(greedy, "MOST_WALK_WORK", 1e7)
+    assert len(fewfit.select(frame, "y", "backward", force=list(frame)[:117]).terms) >= 117
+
+
+def test_a_hopeless_proof_ends_early_with_a_true_gap(monkeypatch):
+    frame = synthetic(21, logistic=False, rows=300, columns=40)
+    proven = fewfit.select(frame, "y", "exhaustive", budget=1000)
+    monkeypatch.setattr(branch_bound, "HOPELESS", {1e-9: 3})
+    ended = fewfit.select(frame, "y", "exhaustive", budget=1000)
+    assert (proven.details["proven"], ended.details["proven"]) == (True, False)
+    assert ended.score - ended.details["gap"] <= proven.score < ended.score
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+def test_the_search_near_a_poor_subset_reaches_the_best(logistic, monkeypatch):
+    monkeypatch.setattr(branch_bound, "NEAR_TERMS", 10)
+    best = fewfit.select(synthetic(1, logistic=logistic, rows=400, columns=14), "y", "exhaustive")
+    scorer = Scorer(make_design(best.train).problem)
+    leaders = branch_bound.Leaders(scorer, 1, by_size=False)
+    leaders.offer(scorer.smallest_fit())
+    branch_bound.search_near_the_best(scorer, leaders, 1e12)
+    assert scorer.score(leaders.top[0]) == pytest.approx(best.score)

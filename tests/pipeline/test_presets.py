@@ -3,9 +3,13 @@
 from pathlib import Path
 
 import pytest
+from dvc.utils.hydra import apply_overrides
 
 from fewfit import FewfitError
+from fewfit.pipeline.commented import params_text
+from fewfit.pipeline.params import read_params
 from fewfit.pipeline.presets import preset_config
+from fewfit.study.config import study_config
 
 
 def preset(text):
@@ -22,9 +26,12 @@ def test_a_preset_builds_on_another(here):
 
 def test_a_preset_means_what_params_would(here):
     config = preset(
-        "data: {target: y, drop_rows: [NO, 042, 1.10]}\nmethods: {ga: {kind: stepwise}}"
+        "data: {target: y, drop_rows: [NO, 042, 1.10, 2024-01-31]}\nmethods: {ga: {kind: stepwise}}"
     )
-    assert (config.data.drop_rows, config.methods["ga"].kind) == (["NO", "042", "1.10"], "stepwise")
+    assert (config.data.drop_rows, config.methods["ga"].kind) == (
+        ["NO", "042", "1.10", "2024-01-31"],
+        "stepwise",
+    )
 
 
 def test_a_base_that_was_removed_is_not_remembered(here):
@@ -44,6 +51,7 @@ def test_a_preset_needs_no_defaults(here):
     ("text", "message"),
     [
         ("defaults: [nothing, _self_]", "Cannot compose .*nothing"),
+        ("defaults: [2024]", "Cannot compose .*2024"),
         ("data: {target", "(?s)not valid YAML.*line 1"),
         ("defaults: [mine, _self_]", "builds on itself"),
         ("defaults: [us_states, _self_]\nsead: 1", "Did you mean 'seed'"),
@@ -52,3 +60,17 @@ def test_a_preset_needs_no_defaults(here):
 def test_faulty_presets_are_named(text, message, here):
     with pytest.raises(FewfitError, match=message):
         preset(text)
+
+
+def test_dvc_can_fill_and_empty_every_list(here):
+    config = preset_config("us_states")
+    Path("params.yaml").write_text(params_text(config), encoding="utf-8")
+    for key in ("drop_rows", "force", "log", "missing"):
+        for value in ("[AK]", "[]"):
+            apply_overrides("params.yaml", [f"data.{key}={value}"])
+    assert study_config(read_params()) == config
+
+
+def test_equal_settings_give_equal_text():
+    config = preset_config("toyota_corolla")
+    assert params_text(config) == params_text(study_config(config.model_dump()))

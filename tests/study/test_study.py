@@ -8,7 +8,8 @@ from support import ROOT, study, synthetic
 import fewfit
 from fewfit.data.observations import observe, read_data
 from fewfit.design.matrix import make_design
-from fewfit.methods import DEFAULT_RUN
+from fewfit.engine import greedy
+from fewfit.methods import DEFAULT_RUN, stepwise
 from fewfit.model.storage import to_json
 from fewfit.pipeline.commented import params_text
 from fewfit.pipeline.presets import preset_config, presets
@@ -230,3 +231,13 @@ def test_the_data_hash_covers_the_column_names():
         for each in (frame, frame.copy(), frame.rename(columns={"x0": "x1", "x1": "x0"}))
     }
     assert len(hashes) == 2
+
+
+def test_a_method_that_is_refused_is_not_resampled(monkeypatch):
+    monkeypatch.setattr(greedy, "MOST_WALK_WORK", 2.6e4)  # only a resample's fewer rows would pass
+    frame, walks, search = synthetic(0, rows=200), [], stepwise.search
+    monkeypatch.setattr(stepwise, "search", lambda *given: walks.append(1) or search(*given))
+    study = fewfit.compare(frame, "y", run=["full", "backward"], split={"kind": "none"})
+    assert "too long" in study.summary["methods"]["backward"]["reason"]
+    assert not walks
+    assert fewfit.select(frame[:170], "y", "backward").terms

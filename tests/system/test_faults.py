@@ -3,9 +3,12 @@
 import os
 import resource
 import shutil
+import subprocess
 from pathlib import Path
 
-from processes import LOAN, fewfit, finished, logged, run, started, summary
+import psutil
+import pytest
+from processes import LOAN, fewfit, finished, logged, run, started, summary, wait_until
 from support import ROOT
 
 from fewfit.tracking.store import Store
@@ -140,3 +143,29 @@ def test_a_moved_folder_keeps_its_artifacts(here, monkeypatch):
             "report.html" in {each.path for each in client.list_artifacts(one.info.run_id)}
             for one in runs
         )
+
+
+def workers_of(study):
+    return [
+        each
+        for each in psutil.Process(study.pid).children()
+        if "LokyProcess" in str(each.cmdline())
+    ]
+
+
+@pytest.mark.parametrize("victim", ["study", "worker"])
+def test_a_killed_study_or_worker_leaves_nothing_running(victim, here):
+    settings = [
+        "split.kind=none",
+        "resampling.repeats=20",
+        "compute.workers=2",
+        "tracking.enabled=false",
+    ]
+    table = [ROOT / "data/spambase.csv", "--target", "Spam"]
+    with started("fewfit", "run", *table, *settings, stderr=subprocess.PIPE, text=True) as study:
+        wait_until(lambda: len(workers_of(study)) == 2)
+        workers = workers_of(study)
+        wait_until(lambda: workers[0].cpu_times().user > 1)
+        (study if victim == "study" else workers[0]).kill()
+        _, printed = study.communicate(timeout=60)  # it returns once no worker holds the pipe
+    assert victim == "study" or ("compute.workers=1" in printed and "Traceback" not in printed)

@@ -138,6 +138,15 @@ def test_a_sweep_reads_labels_as_params_would_also_in_a_base():
     assert "base.yaml is not valid YAML" in printed and "Traceback" not in printed
 
 
+def test_a_sweep_names_a_presets_fault_and_needs_no_defaults():
+    Path("conf/study/loop.yaml").write_text("defaults: [loop, _self_]")
+    assert "builds on itself" in run(*SWEEP, "study=us_states,loop", fails=True)
+    Path("conf/study/2024.yaml").write_text("data: {path: data/us_states.csv, target: Murder}")
+    assert "study='2024'" in run(*SWEEP, "study=2024", fails=True)
+    printed = run(*SWEEP, "study='2024'", "seed=5", "run=[full]", "tracking.enabled=false")
+    assert summary(sweep_folder(printed) / "0")["config"]["seed"] == 5
+
+
 @pytest.mark.parametrize(
     ("preset", "expected"), [("seeds", "range(1,11)"), ("popsize", "20,50,100")]
 )

@@ -22,7 +22,7 @@ from fewfit.labels import (
 from fewfit.lazy import cached_property
 from fewfit.limits import MOST_VALUE
 from fewfit.notices import Code, Notice
-from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers
+from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers, text_of
 
 # pandas takes a while to start on each block, so these are large.
 CELLS_CONVERTED = 2_000_000
@@ -37,7 +37,17 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise FewfitError(f"Two columns share the name {listing(map(repr, repeated))}. Rename one.")
-    return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
+    frame = frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
+    # pandas can do little with Arrow's views of strings, which Polars exports.
+    views = [
+        name
+        for name, dtype in zip(names, frame.dtypes.tolist(), strict=True)
+        if isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype == "string_view"
+    ]
+    for name in views:
+        frame = frame.copy(deep=False)
+        frame[name] = pd.array(text_of(frame[name]), "str")
+    return frame
 
 
 class Cells:
@@ -63,8 +73,13 @@ class Cells:
 
     @cached_property
     def listed(self) -> list[object]:
-        if self.distinct.dtype == np.float32:  # as doubles, 0.1 would be spelled 0.10000000149
-            return self.distinct.to_numpy().astype(str).astype(float).tolist()
+        if (
+            self.distinct.dtype.kind in "fO"
+            and (values := np.asarray(self.distinct)).dtype == np.float32
+        ):
+            return (
+                values.astype(str).astype(float).tolist()
+            )  # or 0.1 would be spelled 0.10000000149
         return self.distinct.tolist()
 
 
@@ -96,7 +111,7 @@ def as_levels(
         own = {
             label_text(level): place for place, level in enumerate(column.cat.categories.tolist())
         }
-        levels.sort(key=lambda level: own.get(level, len(own)))
+        levels.sort(key=lambda level: own.get(level, len(own)) if level else len(own) + 1)
     position = {level: place for place, level in enumerate(levels)}
     merged = [
         " = ".join(f"'{spellings[place]}'" for place in group) for group in groups if len(group) > 1

@@ -9,7 +9,7 @@ from fewfit.data.options import DataSettings
 from fewfit.data.roles import is_numeric
 from fewfit.data.value_labels import respelled
 from fewfit.errors import FewfitError, listing, shortened, suggestion
-from fewfit.labels import folded, label_value, match_columns, match_labels
+from fewfit.labels import folded, label_order, label_value, match_columns, match_labels
 from fewfit.notices import Notice
 from fewfit.reading.cells import MISSING_MARKS, cells_at
 
@@ -87,7 +87,7 @@ def _read_classes(
     codes, labels, notes = as_levels(cells, missing)
     if len([label for label in labels if label]) > 2:
         codes, labels, notes = as_levels(cells, [*missing, *MISSING_MARKS])
-    classes = [label for label in labels if label]
+    classes = sorted(filter(None, labels), key=label_order)
     if len(classes) != 2:
         counts = dict(zip(labels, np.bincount(codes).tolist(), strict=True))
         shown = listing(f"{shortened(label)} ({counts[label]:,})" for label in classes)

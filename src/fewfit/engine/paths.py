@@ -19,6 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.engine import kernels
+from fewfit.engine.directions import idle_directions
 from fewfit.engine.fitting import Fitter
 from fewfit.engine.folds import Folds
 from fewfit.engine.lanes import Lanes
@@ -205,8 +206,24 @@ class PathSolver:
         if not careful:
             audit = self._lanes(team, True, np.full(len(team), MOST_EXCESS * of_folds))
             audit.solve(float(lambdas[len(steps) - 1]), steps[-1].copy(), most_passes=1)
-        betas = self._to_problem(np.stack(steps, axis=1))
-        return Path(lambdas[: len(steps)], betas, np.array(explained))
+        betas = np.stack(steps, axis=1)
+        if problem.forced.any():
+            self._undo_drift(team, betas)
+        return Path(lambdas[: len(steps)], self._to_problem(betas), np.array(explained))
+
+    def _undo_drift(self, team: np.ndarray, betas: np.ndarray) -> None:
+        """Nothing holds a forced level whose rows are all settled or held out, so descent moves it at will.
+
+        Of the equally good solutions, take the one whose forced part has moved least on all rows.
+        """
+        columns = self._problem.column_mask(self._problem.forced).nonzero()[0]
+        X = self._X[columns]
+        gram = X @ X.T
+        spread = gram - np.outer(gram[0], gram[0]) / gram[0, 0]
+        for lane, own in zip(team, betas, strict=True):
+            if len(idle := idle_directions(X[:, self._used[lane].view(bool)])):
+                moved = (own[:, columns] - self._null_betas[lane, columns]) @ spread @ idle.T
+                own[:, columns] -= moved @ np.linalg.pinv(idle @ spread @ idle.T, 1e-10) @ idle
 
     def _grid(self, gradient: np.ndarray) -> np.ndarray:
         penalised = self._l1[0] > 0

@@ -47,9 +47,9 @@ class Options(LimitOptions, CriterionOptions):
 
     def check(self, problem: Problem) -> None:
         super().check(problem)
-        steps, width = float(problem.term_count), float(len(problem.X))
+        steps, width = float((~problem.forced).sum()), float(len(problem.X))
         if not self.from_full:
-            # At least this share of the terms enters, even if all are noise.
+            # About this share of one-column terms enters even if all are noise.
             usual = math.log(problem.total) if self.criterion == "bic" else 2
             share = math.erfc(math.sqrt((usual if self.penalty is None else self.penalty) / 2))
             share = self.p_enter if self.criterion == "p_value" else share

@@ -1,1 +1,1 @@
-"""The study on disk: stages, projects, sweeps and tracking."""
+"""DVC projects, their work files, presets and upgrades."""

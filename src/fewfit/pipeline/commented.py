@@ -9,7 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from fewfit.settings import Settings
-from fewfit.study.config import StudyConfig
+from fewfit.study.config import StudyConfig, study_config
 
 HEADER = "# The current study. Edit it, then run `dvc repro`: only what an edit affects is rerun.\n"
 
@@ -43,6 +43,9 @@ def _lines(settings: Settings, indent: str = "") -> list[str]:
             lines.append(f"{key}:{comment}")
             for name in value:
                 lines += [f"  {name}:", *_lines(value[name], "    ")]
+        elif comment and isinstance(value, list | dict):
+            # DVC turns these into blocks, and then garbles the file over a comment at the line's end.
+            lines += [f"{indent}{comment.lstrip()}", f"{indent}{key}: {_inline(value)}"]
         else:
             entry = f"{indent}{key}: {_inline(value)}"
             lines.append(f"{entry:<28}{comment}".rstrip())
@@ -50,4 +53,5 @@ def _lines(settings: Settings, indent: str = "") -> list[str]:
 
 
 def params_text(config: StudyConfig) -> str:
-    return HEADER + "\n".join(_lines(config)) + "\n"
+    """Defaults are validated too, so that equal settings give equal text."""
+    return HEADER + "\n".join(_lines(study_config(config.model_dump()))) + "\n"

@@ -1,6 +1,7 @@
 """Reading YAML settings as DVC does, so that `yes`, `no` and `on` stay words."""
 
 import re
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,12 @@ RESULTS = Path("results")
 
 
 class _KeepingSpellings(SafeConstructor):
-    """`042` and `1.10` may be labels, so they stay text. A setting that wants a number reads it."""
+    """`042`, `1.10` and dates may be labels, so they stay text. A setting that wants a number reads it."""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         value = super().construct_object(node, deep)
+        if isinstance(value, date):
+            return node.value
         respelled = type(value) in (int, float) and node.value != str(value)
         return node.value if respelled and re.fullmatch(r"-?[\d.]+(E\d+)?", node.value) else value
 

@@ -44,10 +44,15 @@ class PresetSource(ConfigSource):
         file = self._file(config_path)
         assert file is not None
         try:
-            values = OmegaConf.create(read_params(file))
+            values = read_params(file)
         except FewfitError as error:  # Hydra prints its own errors without a traceback
             raise ConfigCompositionException(str(error)) from None
-        return ConfigResult(self.provider, self.full_path(), values, {"package": "_global_"})
+        # Without a base, a sweep could override only the keys that the preset names.
+        bases = values.pop("defaults", ["library_defaults", "_self_"])
+        if isinstance(bases, list):
+            bases = [each if isinstance(each, dict) else str(each) for each in bases]
+        config = OmegaConf.create({"defaults": bases, **values})
+        return ConfigResult(self.provider, self.full_path(), config, {"package": "_global_"})
 
     def available(self) -> bool:
         return True
@@ -74,7 +79,7 @@ def offer_presets() -> None:
     Plugins.instance().register(_PresetsFirst)
 
 
-def preset_config(name: str, project: Path = TEMPLATE) -> StudyConfig:
+def composed(name: str, project: Path) -> dict[str, Any]:
     if name not in (known := presets(project)):
         raise FewfitError(f"There is no study '{name}'. {suggestion(name, known)}")
     Plugins.instance().register(PresetSource)
@@ -86,10 +91,16 @@ def preset_config(name: str, project: Path = TEMPLATE) -> StudyConfig:
     ConfigStore.instance().store("library_defaults", {}, "study", "_global_")
     try:
         with initialize(None, version_base="1.3"):
-            composed: Any = OmegaConf.to_container(compose("preset"))
+            values: Any = OmegaConf.to_container(compose("preset"))
     except (HydraException, OmegaConfBaseException, RecursionError, TypeError, ValueError) as error:
         if isinstance(error.__context__, FewfitError):
             raise error.__context__ from None  # a file's own fault, with its line
         reason = "it builds on itself" if isinstance(error, RecursionError) else str(error)
-        raise FewfitError(f"Cannot compose the study '{name}': {reason.splitlines()[0]}") from None
-    return study_config(composed)
+        first, *rest = [line.strip() for line in reason.splitlines()] or [type(error).__name__]
+        reason = " ".join([first, *rest[: first.endswith(":")]])
+        raise FewfitError(f"Cannot compose the study '{name}': {reason}") from None
+    return dict(values)
+
+
+def preset_config(name: str, project: Path = TEMPLATE) -> StudyConfig:
+    return study_config(composed(name, project))

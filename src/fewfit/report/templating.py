@@ -8,12 +8,11 @@ from hashlib import sha256
 from pathlib import Path
 
 import jinja2
-import platformdirs
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from fewfit import figures
-from fewfit.files import ROWS_BEGIN, ROWS_END
+from fewfit.files import ROWS_BEGIN, ROWS_END, cache_folder
 from fewfit.fingerprint import code_digests
 from fewfit.report import text
 from fewfit.tabular import rows_where, table_of, table_rows
@@ -26,8 +25,10 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
         return super().get_source_checksum(source + jinja2.__version__ + code_digests()["assess"])
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
+        try:
             super().load_bytecode(bucket)
+        except Exception:  # a damaged file can raise almost anything, and is then written anew
+            bucket.reset()
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
@@ -45,7 +46,7 @@ def environment() -> jinja2.Environment:
     found = jinja2.Environment(
         loader=jinja2.PackageLoader("fewfit.report"), autoescape=True, undefined=jinja2.StrictUndefined,
         trim_blocks=True, lstrip_blocks=True,
-        bytecode_cache=_CompiledTemplates(str(platformdirs.user_cache_path("fewfit") / "templates")),
+        bytecode_cache=_CompiledTemplates(str(kept / "templates")) if (kept := cache_folder()) else None,
     )  # fmt: skip
     found.filters |= {
         "number": text.number, "cells": text.cells, "heading": text.title, "percent": figures.percent,

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 
 import numpy as np
@@ -25,39 +25,56 @@ from fewfit.study.workers import Pool, workers
 PROBE_ROWS = 2000
 
 Methods = dict[str, MethodOptions]
+# The final fit, a resample's, or why there is none.
+Outcome = Selection | ResampleFit | str
 
 
 def probe_rows(train: Dataset) -> np.ndarray:
     return spread_rows(len(train), PROBE_ROWS if train.family.has_classes else 0)
 
 
+class Tally:
+    """What threads share: the progress bar, and the first resample in which each method failed."""
+
+    def __init__(self, bar: tqdm) -> None:
+        self._bar, self.failures = bar, dict[str, int]()
+
+    def wants(self, name: str, index: int) -> bool:
+        return index <= self.failures.get(name, index)
+
+    def count(self, name: str, index: int, fit: Outcome) -> None:
+        if isinstance(fit, str):
+            self.failures[name] = min(index, self.failures.get(name, index))
+        self._bar.set_description(name, refresh=False)
+        self._bar.update()
+
+
 def fit_on(
     train: Dataset, methods: Methods, seed: int, index: int, rows: Resample | None, threads: int | None,
-    on_fit: Callable[[str], None] | None,
-) -> dict[str, Selection | ResampleFit | str]:  # fmt: skip
-    """Each method's fit on resample `index`, or with 0 on all rows, or why there is none.
-
-    The methods share one design.
-    """
+    tally: Tally | None,
+) -> tuple[int, dict[str, Outcome]]:  # fmt: skip
+    """Fit the methods on resample `index`, or with 0 on all rows. They share one design."""
     design = cache(partial(make_design, train, rows[0] if rows else None))
 
-    def fit(name: str) -> Selection | ResampleFit | str:
+    def fit(name: str) -> Outcome:
         options = methods[name] if rows else methods[name].for_final_fit()
         try:
             with confined(threads):
                 found = run_method(name, options, design(), seed, index)
         except NotApplicableError as error:
             return f"In resample {index}: {error}" if rows else str(error)
-        finally:
-            if on_fit:
-                on_fit(name)
         if rows is None:
             return found
         predictions = found.fitted.predict_rows(train, np.concatenate([rows[1], probe_rows(train)]))
         codes = [each.code for each in found.notices]
         return ResampleFit(found.terms, codes, *np.split(predictions, [len(rows[1])]))
 
-    return {name: fit(name) for name in methods}
+    fits = {}
+    for name in (name for name in methods if not tally or tally.wants(name, index)):
+        fits[name] = fit(name)
+        if tally:
+            tally.count(name, index, fits[name])
+    return index, fits
 
 
 def _shares(methods: Methods, apart: bool) -> list[Methods]:
@@ -68,7 +85,7 @@ def _shares(methods: Methods, apart: bool) -> list[Methods]:
     return list(kinds.values())
 
 
-def _run_of(fits: list[Selection | ResampleFit | str]) -> MethodRun:
+def _run_of(fits: list[Outcome]) -> MethodRun:
     reasons = [fit for fit in fits if isinstance(fit, str)]
     if reasons or not isinstance(fits[0], Selection):
         return MethodRun(None, reason=reasons[0])
@@ -85,26 +102,25 @@ def fit_methods(
     pool = Pool.suited_to(compute, train.values.size * (count > 1), len(names) * count)
     # Without resamples, the cores are free for a method's own threads.
     threads = 1 if count > 1 else compute.workers
-
-    def count_fit(name: str) -> None:
-        bar.set_description(name, refresh=False)
-        bar.update()
-
-    # Other processes cannot reach the bar, so their fits count when they return.
-    on_fit = count_fit if pool.backend == "threading" else None
+    # Other processes cannot reach the tally, so their fits count when they return.
+    tally, shared = Tally(bar), pool.backend == "threading"
 
     def tasks() -> Iterator[tuple[object, ...]]:
         every = itertools.chain([None], resamples(train, config.resampling, config.seed))
         for index, rows in enumerate(every):
+            wanted = {name: own for name, own in methods.items() if tally.wants(name, index)}
             # The last ones come in parts, so that the workers finish together.
-            for share in _shares(methods, apart=index > count - pool.size):
-                yield train, share, config.seed, index, rows, threads, on_fit
+            for share in _shares(wanted, apart=index > count - pool.size):
+                yield train, share, config.seed, index, rows, threads, tally if shared else None
 
-    found: dict[str, list[Selection | ResampleFit | str]] = {name: [] for name in names}
+    found: dict[str, list[Outcome]] = {name: [] for name in names}
     with workers(compute.scheduler, train), bar:
-        for fits in pool.map(fit_on, tasks()):
-            for name, fit in fits.items():
-                found[name].append(fit)
-                if not on_fit:
-                    count_fit(name)
+        try:
+            for index, fits in pool.map(fit_on, tasks()):
+                for name, fit in fits.items():
+                    found[name].append(fit)
+                    if not shared:
+                        tally.count(name, index, fit)
+        finally:
+            tally.failures = dict.fromkeys(names, -1)  # after an interruption, threads stop too
     return {name: _run_of(fits) for name, fits in found.items()}

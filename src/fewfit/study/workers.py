@@ -1,11 +1,14 @@
 """Where fits run: in this thread, on local threads or processes, or on a Dask cluster."""
 
+import itertools
 import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -40,17 +43,42 @@ class Pool:
         apart = FEWEST_CELLS_FOR_PROCESSES <= cells <= MOST_CELLS_FOR_PROCESSES
         return cls("loky" if apart and fits >= FEWEST_FITS_FOR_PROCESSES else "threading", size)
 
-    def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterable[Any]:
+    def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         """The results come in the order of the tasks."""
         if self.size == 1:
-            return (function(*task) for task in tasks)
+            yield from itertools.starmap(function, tasks)
+            return
+        from concurrent.futures import BrokenExecutor
+
         from joblib import Parallel, delayed, parallel_config  # slow to import
 
         # Without a limit of bytes, no rows pass through temporary files.
-        options = {"inner_max_num_threads": 1, "max_nbytes": None} if self.backend == "loky" else {}
+        apart = {
+            "inner_max_num_threads": 1,
+            "max_nbytes": None,
+            "initializer": _end_with,
+            "initargs": (os.getpid(),),
+        }
+        options = apart if self.backend == "loky" else {}
         with nullcontext() if self.backend == "dask" else parallel_config(self.backend, **options):
             pool = Parallel(self.size, batch_size=1, return_as="generator")
-        return cast(Iterable[Any], pool(delayed(function)(*task) for task in tasks))
+        try:
+            yield from pool(delayed(function)(*task) for task in tasks)
+        except BrokenExecutor:
+            raise FewfitError(
+                "A worker process was ended, perhaps for lack of memory. Try compute.workers=1."
+            ) from None
+
+
+def _end_with(parent: int) -> None:
+    """A worker would otherwise outlive a study that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @cache

@@ -22,15 +22,15 @@ from fewfit.files import digest, file_digest, write_json
 from fewfit.fingerprint import code_digests
 from fewfit.pipeline.app import register_study
 from fewfit.pipeline.params import read_params
-from fewfit.pipeline.presets import offer_presets
-from fewfit.pipeline.template import TEMPLATE
+from fewfit.pipeline.presets import composed, offer_presets
+from fewfit.pipeline.template import TEMPLATE, project_of_script
 from fewfit.report.ownership import publishing
 from fewfit.report.publish import write_report, write_results
 from fewfit.study.config import StudyConfig, study_config
 from fewfit.study.summary import Summary
 from fewfit.sweep.answer import Job, summarise_sweep
 from fewfit.sweep.follower import JOBS, logging_alongside, read_jobs
-from fewfit.sweep_keys import fixed_keys
+from fewfit.sweep_keys import fixed_keys, named_studies
 from fewfit.terminal import without_tracebacks
 
 SWEEPS = Path("sweeps")
@@ -96,6 +96,8 @@ def launch_sweep(main: Callable[[], None]) -> None:
     name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
     os.environ |= {"FEWFIT_SWEEP": name, "FEWFIT_SWEEP_FIXED": " ".join(fixed_keys(sys.argv[1:]))}
     with without_tracebacks():
+        for study in named_studies(sys.argv[1:]):
+            composed(study, project_of_script())  # Hydra would report a fault by a traceback
         register_study("params", study_config(read_params()))
         register_study("library_defaults", StudyConfig())
         offer_presets()

@@ -4,17 +4,15 @@ import math
 
 import numpy as np
 
-from fewfit.engine.kernels.algebra import add_scaled, assign, dot, invert
-from fewfit.engine.kernels.compiler import allocating, helper, plain_int
-from fewfit.engine.kernels.products import weighted_gram
+from fewfit.engine.kernels.algebra import add_scaled, assign, dot, invert, weighted_dot
+from fewfit.engine.kernels.compiler import allocating, in_order, plain_int
 from fewfit.engine.kernels.shrinkage import penalty
-from fewfit.engine.packing import Packed
 
 # Past this many active columns, the step would cost more than any number of sweeps.
 MOST_ACTIVE = 1000
 
 
-@helper
+@in_order
 def shift_state(
     column: np.ndarray, wide: bool, weight: np.ndarray, move: float, state: np.ndarray
 ) -> None:
@@ -28,7 +26,6 @@ def shift_state(
 
 @allocating
 def newton_step(
-    table: Packed,
     matrix: np.ndarray,
     wide: bool,
     weight: np.ndarray,
@@ -57,8 +54,11 @@ def newton_step(
     hessian, inverse = np.empty((size, size)), np.empty((size, size))
     slope, pull, step = np.empty(size), np.empty(size), np.empty(size)
     change, trial = np.empty(size), np.empty(len(beta))
-    if wide:
-        weighted_gram(table, active[:size], weight, hessian)
+    for a in range(size if wide else 0):
+        for b in range(a + 1):
+            hessian[a, b] = hessian[b, a] = weighted_dot(
+                weight, matrix[active[a]], matrix[active[b]]
+            )
     for a in range(size):
         j, group = active[a], owners[a]
         slope[a] = dot(matrix[j], state) if wide else state[j]

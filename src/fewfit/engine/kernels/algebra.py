@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.compiler import helper, in_order, kernel
 
 
 @kernel
@@ -22,6 +22,14 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
 
 
 @helper
+def weighted_dot(weight: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(weight)):
+        total += weight[i] * left[i] * right[i]
+    return total
+
+
+@in_order
 def add_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
@@ -41,7 +49,7 @@ def multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
         out[j] = dot(vector, matrix[j])
 
 
-@helper
+@in_order
 def add_products(
     matrix: np.ndarray, u: np.ndarray, uu: float, uv: float, v: np.ndarray, vv: float
 ) -> None:
@@ -52,7 +60,7 @@ def add_products(
             row[k] += of_u * u[k] + of_v * v[k]
 
 
-@helper
+@in_order
 def sweep_panel(
     panel: np.ndarray, first: int, diagonal: np.ndarray, pivots: np.ndarray, scaled: np.ndarray
 ) -> None:
@@ -70,7 +78,7 @@ def sweep_panel(
         panel[q, j] = -precision
 
 
-@helper
+@in_order
 def sweep(matrix: np.ndarray, diagonal: np.ndarray, room: np.ndarray) -> None:
     """Sweeps keep the matrix symmetric, so only its lower triangle counts. Four go through it at once."""
     size, pivots, scaled = len(diagonal), room[4:8], room[8:]

@@ -3,11 +3,9 @@
 import numpy as np
 
 from fewfit.engine.kernels.algebra import assign, dot, invert
-from fewfit.engine.kernels.compiler import allocating, kernel
+from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.duality import SLACK
-from fewfit.engine.kernels.passes import linear_predictor
-from fewfit.engine.kernels.rows import BLOCK, block_of_ones
-from fewfit.engine.packing import Packed
+from fewfit.engine.kernels.rows import BLOCK
 
 
 @kernel
@@ -45,22 +43,21 @@ def invert_checked(
     return inflation
 
 
-@allocating
+@helper
 def duality_gap(
-    table: Packed,
-    columns: np.ndarray,
-    delta: np.ndarray,
+    moves: np.ndarray,
     weight: np.ndarray,
     residual: np.ndarray,
     mass: np.ndarray,
+    ones: np.ndarray,
 ) -> float:
     """A bound on how far a logistic fit's deviance is above its optimum, or infinity.
 
-    `delta` solves X'WX delta = X' residual for any weights, so residual - W X delta satisfies the
+    `moves` is X delta, where X'WX delta = X' residual for any weights, so residual - W X delta satisfies the
     score equations. If that moves each residual by a small share of itself, it is a feasible dual
     point, and the gap is about sum(move^2 / (mu (1 - mu))). It also rules out separation.
     """
-    moves, ones, gap, misses = linear_predictor(table, columns, delta), block_of_ones(), 0.0, 0
+    gap, misses = 0.0, 0
     for start in range(0, len(residual), BLOCK):
         d = moves[start : start + BLOCK]
         own_weight, own_residual = weight[start:], residual[start:]

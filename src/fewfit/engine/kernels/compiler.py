@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
+
+from fewfit.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_IN_ORDER = {"contract", "nsz"}
 # Reordering sums lets loops use vector instructions. Infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {
-    "fastmath": {"reassoc", "contract", "nsz"},
+    "fastmath": {"reassoc", *_IN_ORDER},
     "error_model": "numpy",
     "nogil": True,
     "no_cfunc_wrapper": True,
     "_nrt": True,
+    # Otherwise a call goes to whichever kernel's copy of a helper loaded first, and copies round apart.
+    "forceinline": True,
 }
 
 # numba notices edits only to a kernel's own file, yet kernels inline each other across files.
@@ -34,11 +38,9 @@ _CONFIG: Any = numba.config
 
 def _cache_folder() -> str | None:
     """The first place that can be written to. numba's own fallbacks would lack the digest."""
-    places = [_CONFIG.CACHE_DIR, _FOLDER / "__pycache__", platformdirs.user_cache_dir("fewfit")]
+    places = [_CONFIG.CACHE_DIR, _FOLDER / "__pycache__", cache_folder()]
     for place in filter(None, places):
         folder = Path(place, _DIGEST.hexdigest()[:12])
-        if str(place).startswith("~"):  # a user without a home
-            continue
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
@@ -74,11 +76,15 @@ def helper(function: Function) -> Function:
     return _inner(function)
 
 
-def allocating(function: Function) -> Function:
-    """A helper that makes arrays."""
-    return _inner(function, _nrt=True)
-
-
 def in_order(function: Function) -> Function:
-    """A helper that adds from left to right, so that terms of zero change no digit of a sum."""
-    return _inner(function, fastmath={"contract", "nsz"})
+    """A helper that adds from left to right.
+
+    Terms of zero then change no digit, nor does it matter whether a loop's vector or scalar form runs,
+    which can depend on where its arrays lie.
+    """
+    return _inner(function, fastmath=_IN_ORDER)
+
+
+def allocating(function: Function) -> Function:
+    """The same for one that makes arrays."""
+    return _inner(function, _nrt=True, fastmath=_IN_ORDER)

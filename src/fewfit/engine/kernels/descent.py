@@ -10,10 +10,9 @@ import math
 import numpy as np
 
 from fewfit.engine.kernels.active_set import newton_step, shift_state
-from fewfit.engine.kernels.algebra import assign, dot, invert
+from fewfit.engine.kernels.algebra import assign, dot, invert, weighted_dot
 from fewfit.engine.kernels.compiler import allocating, helper
 from fewfit.engine.kernels.shrinkage import penalty, shrink_group
-from fewfit.engine.packing import Packed
 
 HISTORY = 4
 MOST_SWEEPS = 500
@@ -56,7 +55,6 @@ def sweep_groups(
 
 @allocating
 def descend(
-    table: Packed,
     matrix: np.ndarray,
     wide: bool,
     weight: np.ndarray,
@@ -86,11 +84,7 @@ def descend(
             # Absolute row sums within the group give a diagonal matrix above its Hessian.
             curvature[j] = 1e-150 + 1e-12 * mass * means[j] ** 2
             for other in range(starts[group], starts[group + 1]):
-                entry = 0.0 if wide else matrix[j, other]
-                if wide:
-                    left, right = matrix[j], matrix[other]
-                    for i in range(len(weight)):
-                        entry += weight[i] * left[i] * right[i]
+                entry = weighted_dot(weight, matrix[j], matrix[other]) if wide else matrix[j, other]
                 curvature[j] += abs(entry - mass * means[j] * means[other])
     trial, trial_state = np.empty(width), np.empty(len(state))
     past, moves = np.empty((HISTORY, count)), np.empty((HISTORY, count))
@@ -101,7 +95,7 @@ def descend(
         slot, progress = sweep % HISTORY, 0.0
         leap = sweep % patience == 0 and (careful or sweep > 0)
         if leap:
-            progress = newton_step(table, matrix, wide, weight, state, beta, groups, starts, l1, l2)
+            progress = newton_step(matrix, wide, weight, state, beta, groups, starts, l1, l2)
         progress += sweep_groups(
             matrix, wide, weight, state, beta, groups, starts, l1, l2, mass, means, curvature, pull,
             past[slot], moves[slot],

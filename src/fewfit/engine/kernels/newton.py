@@ -9,10 +9,10 @@ import numpy as np
 
 from fewfit.engine.kernels.algebra import add_products, add_scaled, aligned, assign, dot, multiply
 from fewfit.engine.kernels.certificates import duality_gap, invert_checked
-from fewfit.engine.kernels.compiler import helper, kernel, plain_int
-from fewfit.engine.kernels.passes import gradient_pass, working_values
+from fewfit.engine.kernels.compiler import helper, kernel
+from fewfit.engine.kernels.passes import gradient_pass, linear_predictor
 from fewfit.engine.kernels.products import weighted_gram
-from fewfit.engine.kernels.rows import BLOCK, level_buffer, pool, team_buffer
+from fewfit.engine.kernels.rows import block_of_ones, level_buffer, pool, team_buffer
 from fewfit.engine.logistic import SEPARATED_DEVIANCE
 from fewfit.engine.packing import Packed
 
@@ -81,12 +81,12 @@ def maximise_likelihood(
     exacts, inverses = np.empty((lanes, width, width)), np.empty((lanes, width, width))
     live, slopes, delta = np.empty(lanes, np.int64), np.empty(width), np.empty(width)
     padded = -(-rows // 8) * 8
-    residuals, weights, unused = (
+    residuals, weights, latest = (
         aligned(lanes, padded),
         aligned(lanes, padded),
-        aligned(lanes, plain_int(BLOCK)),
+        aligned(lanes, padded),
     )
-    etas, spare = team_buffer(), level_buffer(table)
+    etas, spare, ones = team_buffer(), level_buffer(table), block_of_ones()
     work, lightest = 0.0, 1.0
     for i in range(len(mass)):
         lightest = min(lightest, mass[i])
@@ -113,7 +113,7 @@ def maximise_likelihood(
         gradients = np.empty(points.shape)
         gradient_pass(
             table, y, used, mass, logistic, live[:count], shared, counts, points, shared, counts,
-            residuals, unused, values, gradients, etas, spare,
+            residuals, latest, values, gradients, etas, spare,
         )  # fmt: skip
         evaluated, count = count, 0
         for slot in range(evaluated):
@@ -142,7 +142,7 @@ def maximise_likelihood(
                 assign(beta, trial)
                 deviances[lane] = value
                 if refresh[lane]:
-                    working_values(table, y, mask, mass, logistic, own, beta, residual, weight)
+                    assign(weight, latest[slot])
                     weighted_gram(table, own, weight, exact)
                     inflations[lane] = invert_checked(X, own, mask, exact)
                     copy_block(inverse, exact, size)
@@ -168,7 +168,9 @@ def maximise_likelihood(
                     if sound:
                         multiply(exact, gradient, delta)
                         behind = weight if refreshes[lane] else warm_weight
-                        gap = duality_gap(table, own, delta, behind, residual, mass)
+                        gap = duality_gap(
+                            linear_predictor(table, own, delta), behind, residual, mass, ones
+                        )
                         converged[lane] = gap < MOST_GAP
                         work += rows * (size + 10.0)
                     refusals[lane] += refresh[lane] * (1 if sound else MOST_REFUSALS)

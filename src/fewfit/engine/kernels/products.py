@@ -6,6 +6,7 @@ Two categories meet in their cross-table.
 
 import numpy as np
 
+from fewfit.engine.kernels.algebra import weighted_dot
 from fewfit.engine.kernels.compiler import allocating, helper, kernel, plain_int
 from fewfit.engine.kernels.lookups import add_coded_forms, coded_products, run_end
 from fewfit.engine.kernels.rows import BLOCK, TEAM, add_dots, combine, level_buffer, team_buffer
@@ -124,8 +125,5 @@ def weighted_squares(X: np.ndarray, columns: np.ndarray, weight: np.ndarray) -> 
     """The diagonal of X'WX for some columns."""
     out = np.empty(len(columns))
     for j in range(len(columns)):
-        column, total = X[columns[j]], 0.0
-        for i in range(len(weight)):
-            total += weight[i] * column[i] * column[i]
-        out[j] = total
+        out[j] = weighted_dot(weight, X[columns[j]], X[columns[j]])
     return out

@@ -10,7 +10,7 @@ import numpy as np
 from fewfit.engine.kernels.algebra import add_products, aligned, assign, dot, multiply
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.descent import descend
-from fewfit.engine.kernels.passes import gradient_pass, working_values
+from fewfit.engine.kernels.passes import gradient_pass
 from fewfit.engine.kernels.products import weighted_gram
 from fewfit.engine.kernels.rows import BLOCK, TEAM, level_buffer, pool, team_buffer
 from fewfit.engine.kernels.shrinkage import penalty
@@ -70,15 +70,10 @@ def solve_lanes(
     # With whole teams, a lane that is left alone is not summed in another order.
     slots = -(-lanes // TEAM) * TEAM if lanes > 1 else 1
     packed, gradients = np.empty((lanes, width)), np.zeros((slots, width))
-    etas, spare, residual, weight = (
-        team_buffer(),
-        level_buffer(table),
-        np.empty(rows),
-        np.empty(rows),
-    )
-    # Wide tables keep every row's residual and weight for the descent; others, one block.
+    etas, spare = team_buffer(), level_buffer(table)
+    # Descent on a wide table needs every row's residual and weight, and a new Hessian every weight.
     span = rows if wide else BLOCK
-    residuals, weights = aligned(slots, span), aligned(lanes, span)
+    residuals = aligned(slots, span)
     for slot in range(lanes, slots):
         for i in range(span):
             residuals[slot, i] = 0.0
@@ -86,12 +81,15 @@ def solve_lanes(
 
     count = lanes
     for _ in range(most_passes):
+        refreshing = careful
         for lane in live[:count]:
             sizes[lane] = 0
+            refreshing |= stale[lane]
             for j in range(width):
                 if betas[lane, j] != 0.0:
                     active[lane, sizes[lane]], packed[lane, sizes[lane]] = j, betas[lane, j]
                     sizes[lane] += 1
+        weights = aligned(count, rows if refreshing else span)
         shared, counts, pooled, _ = pool(width, active, sizes, packed, live[:count])
         gradient_pass(
             table, y, used, mass, logistic, live[:count], shared, counts, pooled, every_column,
@@ -111,11 +109,7 @@ def solve_lanes(
                 stale[lane] = True
                 continue
             if (stale[lane] or (careful and logistic)) and not wide:
-                own = active[lane, : sizes[lane]]
-                working_values(
-                    table, y, used[lane], mass, logistic, own, packed[lane], residual, weight
-                )
-                weighted_gram(table, every_column[0], weight, hessians[lane])
+                weighted_gram(table, every_column[0], weights[slot, :rows], hessians[lane])
             elif logistic and not wide:
                 for j in range(width):
                     step[j], state[j] = beta[j] - point[j], slopes[lane, j] - gradient[j]
@@ -138,7 +132,7 @@ def solve_lanes(
             matrix, start_state = (table.X, residuals[slot]) if wide else (hessians[lane], state)
             inner = tolerances[lane] * (0.1 if wide or careful else 1e-3)
             solved = descend(
-                table, matrix, wide, weights[slot], start_state, beta, groups, starts,
+                matrix, wide, weights[slot], start_state, beta, groups, starts,
                 l1[lane], l2[lane], inner, careful,
             )  # fmt: skip
 
