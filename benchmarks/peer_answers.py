@@ -30,7 +30,7 @@ def verdict(frame, kinds, ours, theirs):
     """Whether it is no worse, and a few words."""
     unproven = ", ours unproven" if ours.get("proven") is False else ""
     if "problem" in theirs:
-        return theirs["problem"] != "not installed", f"peer {theirs['problem']}{unproven}"
+        return True, f"peer {theirs['problem']}{unproven}"
     if "beta" in theirs:
         count = min(len(ours["lambda"]), len(theirs["beta"]))
         lambdas = np.array(ours["lambda"][:count])

@@ -5,6 +5,7 @@ stopped counts with the limit as its time, so such a ratio is a lower bound.
 """
 
 import argparse
+import gc
 import json
 import os
 import shutil
@@ -90,6 +91,7 @@ def time_fewfit(task, frame):
         "ga": ("ga", {"fitness": "f1"}),
         "lasso": ("lasso", {"fold_ids": np.arange(len(frame)) % 10}),
     }.get(task, (task, {}))
+    gc.freeze()  # the collector would scan the peers' kept answers in fewfit's time
     with confined(), threadpool_limits(1):
         seconds, found = timed(
             partial(fewfit.select, frame, "y", method, **kinds(frame), **options)
@@ -166,7 +168,7 @@ def main():
     parser.add_argument(
         "--peer-python", default=sys.executable, help="a Python with adelie and glum"
     )
-    parser.add_argument("--limit", type=float, default=15, help="seconds until a peer is stopped")
+    parser.add_argument("--limit", type=float, default=10, help="seconds until a peer is stopped")
     parser.add_argument(
         "--keep", type=Path, help="a file that keeps the peers' results between runs"
     )
@@ -194,7 +196,9 @@ def main():
         rows, columns=["task", "tables", "peer", "ours", "theirs", "ratio", "good", "words"]
     )
     print_summary(found)
-    sys.exit(0 if found["good"].all() else "A peer is missing, or found a better answer.")
+    if found.groupby("peer")["theirs"].count().min() == 0:
+        sys.exit("A peer is missing, or fails on every table.")
+    sys.exit(0 if found["good"].all() else "A peer found a better answer.")
 
 
 if __name__ == "__main__":

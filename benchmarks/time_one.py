@@ -46,7 +46,9 @@ def glum(Z, y, logistic, lambdas, folds):
 
     options = {"family": "binomial" if logistic else "normal", "l1_ratio": 1}
     GeneralizedLinearRegressorCV(alphas=lambdas, cv=folds, **options).fit(Z, y)
-    path = GeneralizedLinearRegressor(alpha=lambdas, alpha_search=True, **options).fit(Z, y)
+    path = GeneralizedLinearRegressor(alpha=lambdas.tolist(), alpha_search=True, **options).fit(
+        Z, y
+    )
     return path.intercept_path_, path.coef_path_
 
 
