@@ -4,6 +4,7 @@ Each covers some modules and all that they import, as far as their text shows.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -19,11 +20,19 @@ def _source(path: Path) -> bytes:
 
 
 @cache
+def _files() -> dict[str, Path]:
+    """By module, with "" for the package itself."""
+    found = {}
+    for folder, _, names in os.walk(PACKAGE):
+        parts = Path(folder).relative_to(PACKAGE).parts
+        for name in (name for name in names if name.endswith(".py")):
+            module = parts if name == "__init__.py" else (*parts, name.removesuffix(".py"))
+            found[".".join(module)] = Path(folder, name)
+    return found
+
+
 def _file_of(module: str) -> Path | None:
-    place = PACKAGE.joinpath(*module.split("."))
-    return next(
-        (each for each in (place / "__init__.py", Path(f"{place}.py")) if each.is_file()), None
-    )
+    return _files().get(module.lstrip("."))
 
 
 @cache
