@@ -98,7 +98,7 @@ def test_dask_gives_the_local_results_even_if_a_worker_dies(here, tmp_path):
         for command in (["dvc", "repro"], ["python", "stages/sweep.py", "-m", "seed=123"]):
             before = sum(tasks_done().values())
             run(*command, cwd="project")
-            assert sum(tasks_done().values()) == before + 10
+            assert sum(tasks_done().values()) == before + 11  # the final fit, and ten folds
     (job,) = Path("project/sweeps").glob("2*/0")
     assert summary(job) == summary("project/results")
     run("dvc", "remote", "add", "--default", "shared", tmp_path / "remote", cwd="project")
