@@ -38,6 +38,7 @@ from fewfit.engine.packing import Packed
 
 # A converged fit's residuals are within this share of exact ones, so a keeps that far from 0 and 1.
 SLACK = 0.01
+SUMS = 5
 
 
 @helper
@@ -80,6 +81,9 @@ def sum_rows(
     shared: np.ndarray, counts: np.ndarray,
     deltas: np.ndarray, sums: np.ndarray, moves: np.ndarray, ones: np.ndarray, spare: np.ndarray,
 ) -> None:  # fmt: skip
+    for lane in range(len(sums)):
+        for place in range(SUMS):
+            sums[lane, place] = 0.0
     for start in range(0, len(residual), BLOCK):
         block, own_mass = residual[start : start + BLOCK], mass[start:] if len(mass) else ones
         own_ratio = ratio[start:] if len(ratio) else ones
@@ -108,23 +112,28 @@ def dual_sums(
 
     `mass` and `ratio`, the r above, may be empty.
     """
-    sums, lanes = np.zeros((len(sizes), 5)), np.empty(len(sizes), np.int64)
+    sums, lanes = np.empty((len(sizes), SUMS)), np.empty(len(sizes), np.int64)
     for lane in range(len(sizes)):
-        sums[lane, 3], lanes[lane] = 1.0, lane
+        lanes[lane] = lane
     shared, counts, steps, _ = pool(len(table.X), columns, sizes, deltas, lanes)
     sum_rows(
         table, residual, mass, ratio, shared, counts, steps, sums, team_buffer(), block_of_ones(),
         level_buffer(table),
     )  # fmt: skip
     for lane in range(len(sizes)):
-        divergence, wald, outside = sums[lane, 0], sums[lane, 1], sums[lane, 2]
-        if removal:
-            # k is convex with k(0) = 1, so k(s t) <= s k(t) + 1 - s; out of range, k(s t) <= 2.
-            s = 1.0 / sums[lane, 3]
-            change = 2 * s * sums[lane, 4] - s * s * (s * divergence + (1 - s) * (wald + outside))
-        else:
-            change = -np.inf if outside > 0.0 else -divergence
-        changes[lane] = with_margin(change) if abs(change) < np.inf else -np.inf
+        changes[lane] = least_change(sums[lane], removal)
+
+
+@helper
+def least_change(sums: np.ndarray, removal: bool) -> float:
+    divergence, wald, outside = sums[0], sums[1], sums[2]
+    if removal:
+        # k is convex with k(0) = 1, so k(s t) <= s k(t) + 1 - s; out of range, k(s t) <= 2.
+        s = 1.0 / max(sums[3], 1.0)
+        change = 2 * s * sums[4] - s * s * (s * divergence + (1 - s) * (wald + outside))
+    else:
+        change = -np.inf if outside > 0.0 else -divergence
+    return with_margin(change) if abs(change) < np.inf else -np.inf
 
 
 @helper

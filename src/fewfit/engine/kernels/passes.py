@@ -152,12 +152,9 @@ def working_values(
     beta: np.ndarray,
     residual: np.ndarray,
     weight: np.ndarray,
-) -> float:
-    """Write one model's residuals and weights on all rows, and return its deviance."""
-    eta, deviance = linear_predictor(table, columns, beta), 0.0
+) -> None:
+    """Write one model's residuals and weights on all rows."""
+    eta = linear_predictor(table, columns, beta)
     for start in range(0, len(y), BLOCK):
         rows = slice(start, start + BLOCK)
-        deviance += link(
-            eta[rows], y[rows], used[rows], mass[rows], logistic, residual[rows], weight[rows]
-        )
-    return deviance
+        link(eta[rows], y[rows], used[rows], mass[rows], logistic, residual[rows], weight[rows])

@@ -11,7 +11,8 @@ import numpy as np
 
 from fewfit.engine.kernels.algebra import assign
 from fewfit.engine.kernels.compiler import helper, kernel
-from fewfit.engine.kernels.duality import dual_sums, rise_from_wald
+from fewfit.engine.kernels.duality import SUMS, least_change, rise_from_wald, sum_rows
+from fewfit.engine.kernels.rows import block_of_ones, level_buffer, team_buffer
 from fewfit.engine.packing import Packed
 from fewfit.engine.tree_state import (
     ANCHOR,
@@ -134,7 +135,8 @@ def advance(
     width = len(columns)
     keys, scales, unused = np.empty(width), np.empty(betas.shape[1]), np.empty(width, np.int64)
     lane, lane_size = columns.reshape((1, width)), np.empty(1, np.int64)
-    delta, change = np.empty((1, width)), np.empty(1)
+    delta, sums = np.empty((1, width)), np.empty((1, SUMS))
+    moves, ones, spare = team_buffer(), block_of_ones(), level_buffer(table)
     lane_size[0] = width
     # The highest ceiling at each size or above.
     roofs = np.empty(width + 1)
@@ -212,14 +214,16 @@ def advance(
             for j in range(width):
                 delta[0, j] = beta[j] - betas[anchor, j]
                 leap = max(leap, abs(delta[0, j]))
-            dual_sums(
-                table, residuals[anchor], mass, mass[:0], lane, lane_size, delta, logistic, change
-            )
+            sum_rows(
+                table, residuals[anchor], mass, mass[:0], lane, lane_size, delta, sums, moves, ones,
+                spare,
+            )  # fmt: skip
+            change = least_change(sums[0], logistic)
             work += table.X.shape[1] * (width + 20.0)
-            lower = max(lower, base + change[0])
+            lower = max(lower, base + change)
             if lower > roof:
                 continue
-            drifted |= position >= 2 and not (abs(change[0] - wald) < 1.0 and leap < 1.0)
+            drifted |= position >= 2 and not (abs(change - wald) < 1.0 and leap < 1.0)
 
         counts[child, SIZE], counts[child, FREE], counts[child, CURSOR] = size, position, 0
         counts[child, ANCHOR], counts[child, REMOVED] = anchor, term
