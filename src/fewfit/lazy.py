@@ -13,3 +13,12 @@ else:
                 return self
             value = vars(instance)[self.attrname] = self.func(instance)
             return value
+
+
+def is_cached(instance: object, name: str) -> bool:
+    return name in vars(instance)
+
+
+def set_cached(instance: object, name: str, value: object) -> None:
+    """Give a property a value that is already at hand, even on a frozen dataclass."""
+    vars(instance)[name] = value

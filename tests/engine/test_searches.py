@@ -64,9 +64,7 @@ def test_p_value_search_matches_its_twin(seed, shape, logistic):
         assert moves_of(found) == twin.step_by_p_value(*twin_arguments(search, twin), 0.05, 0.15)
 
 
-@tables
-def test_branch_and_bound_matches_brute_force(seed, shape, logistic):
-    frame, twin = case(seed, shape, logistic)
+def check_best_subsets(frame, twin, logistic):
     for criterion in ["aic", "bic"] + ([] if logistic else ["cp", "adj_r2"]):
         force = ["x2"] if criterion == "bic" else []
         subsets = list(twin.every_subset(force))
@@ -83,6 +81,25 @@ def test_branch_and_bound_matches_brute_force(seed, shape, logistic):
             best_of_size[rank] = min(deviance, best_of_size.get(rank, np.inf))
         by_size = listed.table("by_size").set_index("parameters")["deviance"].to_dict()
         assert by_size == pytest.approx(best_of_size, rel=1e-9, abs=1e-6)
+
+
+@tables
+def test_branch_and_bound_matches_brute_force(seed, shape, logistic):
+    check_best_subsets(*case(seed, shape, logistic), logistic)
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_choices_of_overlapping_variables_are_pruned_safely(seed, logistic):
+    rng = np.random.default_rng(seed)
+    frame = synthetic(seed, logistic=logistic, rows=500, columns=3)
+    eta, absent = 0.15 * frame["x1"] + rng.logistic(size=500), rng.random(500) < 0.2
+    for index, effect in enumerate(rng.permutation([0, 0.3, 0.4, 1.5, -1.5])):
+        frame[f"service {index}"] = np.where(absent, "none", rng.choice(["no", "yes"], 500))
+        eta += effect * (frame[f"service {index}"] == "yes")
+    frame["y"] = (eta > 0).astype(float) if logistic else eta
+    check_best_subsets(frame, Refitter(frame, logistic), logistic)
+    assert fewfit.select(frame, "y", "exhaustive").details["fits"] < 2**5
 
 
 @pytest.mark.parametrize("logistic", [True, False])

@@ -226,11 +226,18 @@ def search_subsets(scorer: Scorer, leaders: Leaders, budget: float) -> float:
     entangled = (~problem.forced & problem.entangled).nonzero()[0]
     if len(entangled) > math.log2(max((budget - scorer.fitter.work) / NODE_WORK, 1)):
         return weakest_bound
-    for choice in itertools.product([True, False], repeat=len(entangled)):
-        terms = full.terms.copy()
-        terms[entangled] = choice
-        leaders.offer(root := scorer.fitter.fit(terms, full))
-        unexplored = Tree(scorer, leaders, root, free).search(budget)
-        if any(choice) and (unexplored < math.inf or scorer.fitter.work >= budget):
+    floors, free_columns = dict[frozenset[int], float](), problem.widths[free].sum()
+    for leaving in itertools.product([False, True], repeat=len(entangled)):
+        gone, terms = frozenset(itertools.compress(entangled.tolist(), leaving)), full.terms.copy()
+        terms[list(gone)], unexplored = False, math.inf
+        ceiling = leaders.ceilings[len(problem.independent(terms)) - free_columns :].max()
+        # Leaving out one more term cannot lower the deviance, so many choices need no fit.
+        floors[gone] = max((floors[gone - {term}] for term in gone), default=0)
+        if floors[gone] <= ceiling:
+            leaders.offer(root := scorer.fitter.fit(terms, full))
+            floors[gone] = root.deviance
+            if root.deviance <= ceiling:
+                unexplored = Tree(scorer, leaders, root, free).search(budget)
+        if not all(leaving) and (unexplored < math.inf or scorer.fitter.work >= budget):
             return weakest_bound
     return unexplored

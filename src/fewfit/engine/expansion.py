@@ -7,7 +7,7 @@ import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.weighting import Weights, for_kernels
-from fewfit.lazy import cached_property
+from fewfit.lazy import cached_property, is_cached
 
 if TYPE_CHECKING:
     from fewfit.engine.fitting import Fit, Fitter
@@ -53,8 +53,8 @@ class Expansion:
 
     def _borrow(self, lender: "Expansion") -> None:
         own, new = self.fit.columns, ~lender.holds[self.fit.columns]
-        has_cross = "cross" in vars(lender)
-        if not (has_cross or ("hessian" in vars(lender) and not new.any())):
+        has_cross = is_cached(lender, "cross")
+        if not (has_cross or (is_cached(lender, "hessian") and not new.any())):
             return
         ratio = lender.weight / np.maximum(self.weight, 1e-200)
         if (
@@ -65,10 +65,10 @@ class Expansion:
         self.weight, self.ratio = lender.weight, ratio
         places = lender.fit.columns.searchsorted(own) * ~new
         if has_cross:
-            cross = vars(self)["cross"] = lender.cross[places]
-            cross[new] = self._products(own[new])
+            self.cross = lender.cross[places]
+            self.cross[new] = self._products(own[new])
         else:
-            vars(self)["hessian"] = lender.hessian.take(places, axis=0).take(places, axis=1)
+            self.hessian = lender.hessian.take(places, axis=0).take(places, axis=1)
 
     def gram(self, columns: np.ndarray) -> np.ndarray:
         """X'WX on any columns."""
@@ -103,7 +103,7 @@ class Expansion:
 
     @cached_property
     def hessian(self) -> np.ndarray:
-        if "cross" in vars(self):
+        if is_cached(self, "cross"):
             return self.cross.take(self.fit.columns, axis=1)
         return self.gram(self.fit.columns)
 
@@ -200,7 +200,7 @@ class Expansion:
         columns = np.concatenate([own, extra])
         if not len(extra):
             hessian = self.hessian
-        elif "cross" in vars(self):
+        elif is_cached(self, "cross"):
             hessian = np.empty((len(columns), len(columns)))
             hessian[:size] = self.cross.take(columns, axis=1)
             hessian[size:, :size] = hessian[:size, size:].T

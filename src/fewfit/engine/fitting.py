@@ -12,7 +12,7 @@ import numpy as np
 from fewfit.engine import kernels
 from fewfit.engine.careful import careful_fit
 from fewfit.engine.expansion import COLD_START, Expansion
-from fewfit.engine.packing import Packed, unpacked
+from fewfit.engine.packing import TEAM, Packed, unpacked
 from fewfit.engine.problem import Problem
 from fewfit.engine.separation import Separator, Separators
 from fewfit.engine.weighting import for_kernels, mean_of, weights_at
@@ -114,7 +114,7 @@ class Fitter:
             pending = [(terms.copy(), self.problem.independent(terms)) for terms in new.values()]
             widest = max(len(own) for _, own in pending)
             room = min(MOST_HESSIAN_ENTRIES // widest**2, MOST_RESIDUALS // len(self.y))
-            batch = max(1, room // 3 * 3 or room)  # whole teams
+            batch = max(1, room // TEAM * TEAM or room)
             for start in range(0, len(pending), batch):
                 self._fit_lanes(pending[start : start + batch], near)
         return [self._fits[key] for key in keys]

@@ -7,6 +7,8 @@ import numpy as np
 # With fewer columns, multiplying them all is quicker than looking up a code.
 FEWEST_CODED = 7
 DENSE = -1
+# Kernels read a column for this many models at once.
+TEAM = 3
 LOW, HIGH, FIRST = range(3)
 
 

@@ -15,7 +15,7 @@ from fewfit.engine.rank import (
     triangle_of,
 )
 from fewfit.engine.weighting import Weights, total_of, weights_at
-from fewfit.lazy import cached_property
+from fewfit.lazy import cached_property, set_cached
 
 # Smaller products are not worth loading the kernels for.
 WORK_WORTH_CODES = 1e9
@@ -164,7 +164,7 @@ class Problem:
         wild = None if self.wild is None else self.wild[rows]
         table, mass = self.table.on_rows(rows), weights_at(self.mass, rows)
         part = replace(self, X=table.X, y=self.y[rows], wild=wild, mass=mass)
-        vars(part)["table"] = table
+        set_cached(part, "table", table)
         return part
 
     def on_terms(self, terms: np.ndarray) -> "Problem":

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewfit.engine import kernels
-from fewfit.lazy import cached_property
+from fewfit.lazy import cached_property, set_cached
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Embedding:
 
     def knowing(self, geodesics: np.ndarray) -> "Embedding":
         """Spare recomputing geodesics that are already at hand."""
-        vars(self)["geodesics"] = geodesics
+        set_cached(self, "geodesics", geodesics)
         return self
 
     @cached_property

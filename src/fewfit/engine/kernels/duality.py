@@ -27,14 +27,13 @@ import numpy as np
 from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.rows import (
     BLOCK,
-    TEAM,
     block_of_ones,
     combine,
     level_buffer,
     pool,
     team_buffer,
 )
-from fewfit.engine.packing import Packed
+from fewfit.engine.packing import TEAM, Packed
 
 # A converged fit's residuals are within this share of exact ones, so a keeps that far from 0 and 1.
 SLACK = 0.01

@@ -6,9 +6,9 @@ import numpy as np
 
 from fewfit.engine.kernels.algebra import assign
 from fewfit.engine.kernels.compiler import helper, kernel, plain_int
-from fewfit.engine.kernels.rows import BLOCK, TEAM, add_dots, combine, level_buffer, team_buffer
+from fewfit.engine.kernels.rows import BLOCK, add_dots, combine, level_buffer, team_buffer
 from fewfit.engine.logistic import CERTAIN
-from fewfit.engine.packing import Packed
+from fewfit.engine.packing import TEAM, Packed
 
 COLUMNS_IN_CACHE = 64
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))

@@ -9,8 +9,8 @@ import numpy as np
 from fewfit.engine.kernels.algebra import weighted_dot
 from fewfit.engine.kernels.compiler import allocating, helper, kernel, plain_int
 from fewfit.engine.kernels.lookups import add_coded_forms, coded_products, run_end
-from fewfit.engine.kernels.rows import BLOCK, TEAM, add_dots, combine, level_buffer, team_buffer
-from fewfit.engine.packing import DENSE, Packed
+from fewfit.engine.kernels.rows import BLOCK, add_dots, combine, level_buffer, team_buffer
+from fewfit.engine.packing import DENSE, TEAM, Packed
 
 
 @allocating

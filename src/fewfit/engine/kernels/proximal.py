@@ -12,9 +12,9 @@ from fewfit.engine.kernels.compiler import helper, kernel
 from fewfit.engine.kernels.descent import descend
 from fewfit.engine.kernels.passes import gradient_pass
 from fewfit.engine.kernels.products import weighted_gram
-from fewfit.engine.kernels.rows import BLOCK, TEAM, level_buffer, pool, team_buffer
+from fewfit.engine.kernels.rows import BLOCK, level_buffer, pool, team_buffer
 from fewfit.engine.kernels.shrinkage import penalty
-from fewfit.engine.packing import Packed
+from fewfit.engine.packing import TEAM, Packed
 
 
 @helper

@@ -11,11 +11,10 @@ import numpy as np
 from fewfit.engine.kernels.algebra import aligned
 from fewfit.engine.kernels.compiler import allocating, helper, in_order, plain_int
 from fewfit.engine.kernels.lookups import add_coded, add_coded_dots, run_end
-from fewfit.engine.packing import DENSE, Packed
+from fewfit.engine.packing import DENSE, TEAM, Packed
 
 # At most 1,000, so that a product of one factor in [1, 2] per row cannot overflow.
 BLOCK = 768
-TEAM = 3
 
 
 @allocating
