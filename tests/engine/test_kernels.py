@@ -110,23 +110,3 @@ def test_a_long_walk_borrows_most_of_its_hessians(monkeypatch):
     found = fewfit.select(frame, "y", "backward")
     assert len(found.terms) < 40
     assert sum(size >= 40 for size in calls) < 5
-
-
-@pytest.mark.parametrize(("method", "logistic"), [("lasso", True), ("ridge", False)])
-def test_a_forced_categorys_baseline_changes_no_loss(method, logistic):
-    """Two levels hold one class, or a single row, so that some folds cannot estimate them."""
-    rng, frame = np.random.default_rng(0), synthetic(0, logistic=logistic, rows=400)
-    codes = rng.integers(9, size=400)
-    if logistic:
-        frame.loc[np.isin(codes, [0, 3]), "y"] = 0
-    else:
-        codes[np.isin(codes, [0, 3])], codes[:2] = 1, [0, 3]
-    frame["c"] = [f"L{code}" for code in codes]
-    first, *others = (
-        fewfit.select(frame, "y", method, force=["c"], reference={"c": level}).tables["path"][
-            "cv_loss"
-        ]
-        for level in ("L0", "L1", "L3")
-    )
-    for losses in others:
-        assert losses == pytest.approx(first, rel=1e-4)

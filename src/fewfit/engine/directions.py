@@ -6,7 +6,7 @@ import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.problem import Problem
-from fewfit.engine.rank import exact_repeats, triangle_of
+from fewfit.engine.rank import Repeats, exact_repeats, triangle_of
 
 # Some columns, and a weight on each.
 Direction = tuple[np.ndarray, np.ndarray]
@@ -33,8 +33,12 @@ def single_term_directions(problem: Problem) -> Iterator[Direction]:
 
 def idle_directions(X: np.ndarray) -> np.ndarray:
     """Weights on the columns, one set to a row of the result, that move none of these rows."""
-    repeats = exact_repeats(triangle_of(X))
-    idle = -np.array([*repeats.values()]).reshape(-1, len(X))
+    return directions_of(exact_repeats(triangle_of(X)), len(X))
+
+
+def directions_of(repeats: Repeats, width: int) -> np.ndarray:
+    """Each repeated column less its sources."""
+    idle = -np.array([*repeats.values()]).reshape(-1, width)
     idle[np.arange(len(idle)), list(repeats)] = 1
     return idle
 

@@ -15,12 +15,14 @@ If that gains much, or any point did not settle, the whole path is followed care
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from fewfit.engine import kernels
 from fewfit.engine.directions import idle_directions
 from fewfit.engine.fitting import Fitter
+from fewfit.engine.fold_fits import averaging, spread_of
 from fewfit.engine.folds import Folds
 from fewfit.engine.lanes import Lanes
 from fewfit.engine.packing import DENSE, FIRST, HIGH, LOW, Packed, unpacked
@@ -65,7 +67,8 @@ class PathSolver:
         if problem.family.quadratic and not self._wide:
             self._compress_folds()
         masks = [self._folds.trains(fold, self._ids) for fold in self._folds.held_out()]
-        self._used = np.array([np.ones(len(self._y), bool), *masks]).view(np.uint8)
+        self._trains = np.array([np.ones(len(self._y), bool), *masks])
+        self._used = self._trains.astype(np.uint8)
         self._scale_penalties()
         if problem.forced_may_separate:
             self._fit_forced_terms()
@@ -214,16 +217,19 @@ class PathSolver:
     def _undo_drift(self, team: np.ndarray, betas: np.ndarray) -> None:
         """Nothing holds a forced level whose rows are all settled or held out, so descent moves it at will.
 
-        Of the equally good solutions, take the one whose forced part has moved least on all rows.
+        A settled level returns to its start, and one that the fold lacks gets the average effect.
         """
-        columns = self._problem.column_mask(self._problem.forced).nonzero()[0]
+        forced = self._problem.forced
+        columns = self._problem.column_mask(forced).nonzero()[0]
         X = self._X[columns]
-        gram = X @ X.T
-        spread = gram - np.outer(gram[0], gram[0]) / gram[0, 0]
+        spreads = cache(partial(spread_of, self._X, self._problem.starts, self._mass))
         for lane, own in zip(team, betas, strict=True):
-            if len(idle := idle_directions(X[:, self._used[lane].view(bool)])):
-                moved = (own[:, columns] - self._null_betas[lane, columns]) @ spread @ idle.T
-                own[:, columns] -= moved @ np.linalg.pinv(idle @ spread @ idle.T, 1e-10) @ idle
+            used, trains = self._used[lane].nonzero()[0], self._trains[lane].nonzero()[0]
+            settled = [(used, self._null_betas[lane, columns])] * (len(used) < len(trains))
+            for rows, start in [*settled, (trains, 0)]:
+                if len(idle := idle_directions(X[:, rows])):
+                    moved = own[:, columns] - start
+                    own[:, columns] = start + moved @ averaging(idle, forced, spreads)
 
     def _grid(self, gradient: np.ndarray) -> np.ndarray:
         penalised = self._l1[0] > 0

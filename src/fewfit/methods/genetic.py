@@ -10,7 +10,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fewfit.design.matrix import Design
-from fewfit.engine.fitting import Fit, Fitter
+from fewfit.engine.fitting import Fit
+from fewfit.engine.fold_fits import fold_fitters
 from fewfit.engine.folds import Folds
 from fewfit.engine.metrics import Ranking, confusion, f1_score
 from fewfit.engine.problem import Problem
@@ -74,14 +75,12 @@ class Judge:
         self.scorer = Scorer(problem, fitness if fitness in ("bic", "adj_r2") else "aic")
         self.sign = -1 if fitness in ("f1", "auc", "adj_r2") else 1
         self._fitness, self._losses = fitness, dict[bytes, float]()
-        self._folds = [
-            (Fitter(problem.on_rows(train)), problem.on_rows(rest)) for train, rest in folds or ()
-        ]
+        self._folds = list(fold_fitters(problem, folds)) if folds else []
         self._anchor = self.scorer.smallest_fit()
 
     @property
     def work(self) -> float:
-        return self.scorer.fitter.work + sum(fitter.work for fitter, _ in self._folds)
+        return self.scorer.fitter.work + sum(fold.fitter.work for fold in self._folds)
 
     @property
     def subsets_tried(self) -> int:
@@ -99,15 +98,10 @@ class Judge:
         scorer, problem = self.scorer, self.scorer.problem
         if self._fitness == "cv":
             total = np.zeros(len(subsets))
-            for fitter, rest in self._folds:
-                fits = fitter.fit_many(subsets, fitter.fit(subsets[0]))
-                total += [
-                    rest.family.held_out_deviance(
-                        rest.y, fitter.predictor(fit, rest.table), rest.mass
-                    )
-                    for fit in fits
-                ]
-            return total / sum(rest.total for _, rest in self._folds)
+            for fold in self._folds:
+                fits = fold.fitter.fit_many(subsets, fold.fitter.fit(subsets[0]))
+                total += [fold.held_out_deviance(fit) for fit in fits]
+            return total / sum(fold.rest.total for fold in self._folds)
         fits = scorer.fitter.fit_many(subsets, self._anchor)
         scores = scorer.criterion(
             np.array([fit.deviance for fit in fits]), np.array([fit.size for fit in fits])

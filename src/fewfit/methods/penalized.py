@@ -13,6 +13,7 @@ from fewfit.design.encoding import INTERCEPT
 from fewfit.design.matrix import Design
 from fewfit.engine.firth import firth
 from fewfit.engine.fitting import Fitter
+from fewfit.engine.fold_fits import fold_fitters
 from fewfit.engine.folds import Folds, summarise_folds
 from fewfit.engine.paths import Path, PathSolver
 from fewfit.engine.problem import Problem
@@ -46,8 +47,7 @@ def _subsets(problem: Problem, betas: np.ndarray) -> np.ndarray:
 
 def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray:
     deviances = np.empty((len(path.betas) - 1, len(path.lambdas)))
-    for lane, (train, rest) in enumerate(folds):
-        fitter, held_out = Fitter(problem.on_rows(train)), problem.on_rows(rest)
+    for lane, fold in enumerate(fold_fitters(problem, folds)):
         subsets, position = np.unique(
             _subsets(problem, path.betas[lane + 1]), axis=0, return_inverse=True
         )
@@ -55,9 +55,8 @@ def _relaxed_deviances(problem: Problem, path: Path, folds: Folds) -> np.ndarray
         near = None
         # Neighbours on the path share one starting Hessian.
         for some in np.array_split(order, 1 + len(order) // 6):
-            for index, near in zip(some, fitter.fit_many(list(subsets[some]), near), strict=True):  # noqa: B020
-                eta = fitter.predictor(near, held_out.table)
-                losses[index] = problem.family.held_out_deviance(held_out.y, eta, held_out.mass)
+            fits = fold.fitter.fit_many(list(subsets[some]), near)
+            losses[some], near = [fold.held_out_deviance(fit) for fit in fits], fits[-1]
         deviances[lane] = losses[position]
     return deviances
 
