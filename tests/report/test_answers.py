@@ -157,6 +157,26 @@ def test_the_words_follow_the_part_that_carries_the_effect():
     assert abs(study.table("full/changes").set_index("change")["effect"]["is q"]) < 0.2
 
 
+def test_a_variable_that_acts_through_a_pair_shows_no_effect_of_its_own():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((1500, 3)), columns=["a", "b", "c"])
+    frame["y"] = (
+        3 * frame["a"] * frame["b"] + frame["a"] + frame["c"] + rng.logistic(size=1500)
+    ) > 0
+    study = fewfit.compare(frame, "y", run=["additive"], resampling={"kind": "none"})
+    assert study.table("additive/changes")["variable"].tolist() == ["c"]
+    assert "b" in study.table("additive/terms")["term"].tolist()
+    assert sorted(re.findall(r"(\w)\. With a 95% band", words(study))) == ["a", "c"]
+
+
+def test_sentences_do_not_run_together():
+    frame = synthetic(1, rows=400, columns=10).assign(w=np.arange(400) % 3 + 1)
+    settings = {"data": {"weights": "w"}, "split": {"refit": True}, "resampling": {"folds": 2}}
+    study = fewfit.compare(frame, "y", run=["forward"], **settings)
+    page = re.sub(r"</?[bi]>", "", study_page(study.findings))
+    assert "rows. Shares and metrics" in page and "other variables. It calls" in page
+
+
 def test_long_labels_keep_their_ends():
     assert short("sensor_reading_123", 16) == " sensor_rea…_123"
     assert short("sensor_123", 16) == " sensor_123"

@@ -13,6 +13,14 @@ TERMS_DRAWN = 24
 TERMS_UP_FRONT = 8
 LEVELS_DRAWN = 25
 CELLS_DRAWN = 12
+FEWEST_DEGREES = 1e-3
+
+
+def worth_drawing(tables: dict[str, Table]) -> list[dict[str, Any]]:
+    """A variable that acts only through a pair keeps a term of its own, shrunk to nothing."""
+    terms = table_rows(tables["terms"])
+    paired = {name for key in ("first", "second") for name in tables.get("pairs", {}).get(key, ())}
+    return [t for t in terms if t["term"] not in paired or t["degrees_of_freedom"] > FEWEST_DEGREES]
 
 
 def effects(
@@ -20,7 +28,7 @@ def effects(
 ) -> list[Chart]:
     """The most important terms first. `unit` names the scale of the linear predictor."""
     drawn, label = [], f"Effect on {short(unit, 24).strip()}"
-    for term in table_rows(tables["terms"])[first:stop]:
+    for term in worth_drawing(tables)[first:stop]:
         name = term["term"]
         if term["shape"] == "pair":
             axes = _pair(rows_where(tables["pairs"], "pair", name), label)

@@ -73,7 +73,10 @@ def _per_step(model: Model, coefficients: Table, order: list[str]) -> Table:
     known = {key: coefficients[own] for key, own in sources.items() if own in coefficients}
     starts = dict(zip(model.encoding.names, model.encoding.starts.tolist(), strict=False))
     ranks, rows = {name: place for place, name in enumerate(order)}, []
-    for term in sorted(model.encoding.terms, key=lambda term: ranks.get(term.name, len(ranks))):
+    # What a step in a paired variable does depends on its partner, so no one figure is true.
+    paired = {name for term in model.encoding.terms if term.shaped for name in term.requires}
+    alone = (term for term in model.encoding.terms if term.name not in paired)
+    for term in sorted(alone, key=lambda term: ranks.get(term.name, len(ranks))):
         columns = slice(starts[term.name], starts[term.name] + len(term.centers))
         for change, figures in _changes(term, {key: own[columns] for key, own in known.items()}):
             rows.append({"variable": term.name, "change": change, **figures})
