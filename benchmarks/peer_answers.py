@@ -4,6 +4,10 @@ import numpy as np
 
 import fewfit
 
+# A path ends where the fit stops gaining, which a looser solver sees a little later.
+MOST_PENALTIES_SHORT = 5
+FAR = 0.01
+
 
 def fewfit_answer(found, frame):
     if "path" not in found.tables:
@@ -15,7 +19,8 @@ def fewfit_answer(found, frame):
     slopes = table.reindex(X.columns, fill_value=0).to_numpy().T / X.std().to_numpy()
     intercepts = table.loc["(Intercept)"].to_numpy() - slopes @ X.mean().to_numpy()
     beta = np.column_stack([intercepts, slopes])
-    return {"lambda": found.tables["path"]["lambda"].tolist(), "beta": beta}
+    path = found.tables["path"]
+    return {"lambda": path["lambda"].tolist(), "beta": beta, "cv_loss": path["cv_loss"]}
 
 
 def objectives(frame, betas, lambdas):
@@ -26,21 +31,33 @@ def objectives(frame, betas, lambdas):
     return loss.mean(axis=1) + lambdas * (np.abs(betas[:, 1:]) @ X.std(axis=0))
 
 
+def path_verdict(frame, ours, theirs):
+    """A peer whose path or cross-validation is far from ours has not done the same work."""
+    count = min(len(ours["lambda"]), len(theirs["beta"]))
+    lambdas = np.array(ours["lambda"][:count])
+    if len(theirs["beta"]) > count + MOST_PENALTIES_SHORT:
+        return False, "a shorter path"
+    if not np.allclose(theirs["lambda"][:count], lambdas, rtol=1e-6, atol=0):
+        return False, "other penalties"
+    if "cv_loss" in theirs and abs(min(ours["cv_loss"]) / min(theirs["cv_loss"]) - 1) > FAR:
+        return False, "another least CV loss"
+    own, other = (
+        objectives(frame, np.array(each["beta"])[:count], lambdas) for each in (ours, theirs)
+    )
+    excess = (own - other) / own[0]
+    if excess.min() < -FAR:
+        return False, f"peer's objective off by {-excess.min():.0e}"
+    good = excess.max() < 1e-10
+    return good, "objective no worse" if good else f"worse by {excess.max():.0e}"
+
+
 def verdict(frame, kinds, ours, theirs):
     """Whether it is no worse, and a few words."""
     unproven = ", ours unproven" if ours.get("proven") is False else ""
     if "problem" in theirs:
         return True, f"peer {theirs['problem']}{unproven}"
     if "beta" in theirs:
-        count = min(len(ours["lambda"]), len(theirs["beta"]))
-        lambdas = np.array(ours["lambda"][:count])
-        if not np.allclose(theirs["lambda"][:count], lambdas, rtol=1e-6, atol=0):
-            return False, "other penalties"
-        own, other = (
-            objectives(frame, np.array(each["beta"])[:count], lambdas) for each in (ours, theirs)
-        )
-        excess = ((own - other) / own[0]).max()
-        return excess < 1e-10, "objective no worse" if excess < 1e-10 else f"worse by {excess:.0e}"
+        return path_verdict(frame, ours, theirs)
     if "by_size" in theirs:
         excess = (np.array(ours["by_size"][1:]) / theirs["by_size"]).max() - 1
         return (

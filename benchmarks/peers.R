@@ -53,7 +53,7 @@ by_ga <- function() {
 
 by_glmnet <- function() {
   found <- glmnet::cv.glmnet(x, y, family = family, foldid = rep_len(1:10, length(y)))
-  list(lambda = found$glmnet.fit$lambda, beta = found$glmnet.fit)
+  list(lambda = found$glmnet.fit$lambda, beta = found$glmnet.fit, cv_loss = found$cvm)
 }
 
 run <- switch(package, stats = by_step, BranchGLM = by_branchglm, leaps = by_leaps,

@@ -91,7 +91,7 @@ def time_fewfit(task, frame):
         "ga": ("ga", {"fitness": "f1"}),
         "lasso": ("lasso", {"fold_ids": np.arange(len(frame)) % 10}),
     }.get(task, (task, {}))
-    gc.freeze()  # the collector would scan the peers' kept answers in fewfit's time
+    gc.freeze()  # the collector would scan the peers' answers in fewfit's time
     with confined(), threadpool_limits(1):
         seconds, found = timed(
             partial(fewfit.select, frame, "y", method, **kinds(frame), **options)
@@ -129,7 +129,7 @@ def time_peer(peer, task, folder, arguments, limit):
     return json.loads((folder / "answer.json").read_text())
 
 
-def compare(task, frame, peers, kept, key, arguments):
+def compare(task, frame, peers, arguments):
     """A row for each peer. Only BranchGLM and `step` move a category's columns together."""
     frame = as_peers_need(frame, indicators=peers[0] != "BranchGLM")
     ours = time_fewfit(task, frame)
@@ -137,11 +137,7 @@ def compare(task, frame, peers, kept, key, arguments):
         frame.to_csv((folder := Path(place)) / "table.csv", index=False)
         (folder / "lambdas.json").write_text(json.dumps(ours.get("lambda")))
         for peer in (peer for peer in peers if peer not in arguments.without):
-            theirs = kept.get(f"{key}, {peer}") or time_peer(
-                peer, task, folder, arguments, arguments.limit
-            )
-            if "seconds" in theirs:
-                kept[f"{key}, {peer}"] = theirs
+            theirs = time_peer(peer, task, folder, arguments, arguments.limit)
             good, words = verdict(frame, kinds(frame), ours, theirs)
             seconds = theirs.get("seconds", np.nan)
             # A search that gave up its proof has done less than the peer.
@@ -169,20 +165,14 @@ def main():
         "--peer-python", default=sys.executable, help="a Python with adelie and glum"
     )
     parser.add_argument("--limit", type=float, default=10, help="seconds until a peer is stopped")
-    parser.add_argument(
-        "--keep", type=Path, help="a file that keeps the peers' results between runs"
-    )
     arguments = parser.parse_args()
-    kept = (
-        json.loads(arguments.keep.read_text()) if arguments.keep and arguments.keep.exists() else {}
-    )
     print("| Work | Table | Peer | fewfit s | Peer s | Ratio | Answer |\n" + "|---" * 7 + "|")
     for method in ("exhaustive", "lasso"):  # loads the kernels
         fewfit.select(real_tables.real_table("credit_data"), "y", method)
     rows = []
     for task, name, makers, peers in cases(real_tables.TABLES[arguments.tables]):
         for table, make in makers.items() if arguments.only in f"{task}, {name}" else ():
-            for row in compare(task, make(), peers, kept, f"{task}, {name}, {table}", arguments):
+            for row in compare(task, make(), peers, arguments):
                 peer, ours, theirs, ratio, _, words = row
                 print(
                     f"| {task} | {name}: {table} | {peer} | {ours:.3g} | {theirs:.3g} | "
@@ -190,15 +180,14 @@ def main():
                     flush=True,
                 )
                 rows.append((task, name, *row))
-            if arguments.keep:
-                arguments.keep.write_text(json.dumps(kept))
     found = pd.DataFrame(
         rows, columns=["task", "tables", "peer", "ours", "theirs", "ratio", "good", "words"]
     )
     print_summary(found)
-    if found.groupby("peer")["theirs"].count().min() == 0:
-        sys.exit("A peer is missing, or fails on every table.")
-    sys.exit(0 if found["good"].all() else "A peer found a better answer.")
+    absent = found["words"].str.startswith(("peer fails", "peer not installed"))
+    if absent.groupby([found["task"], found["tables"], found["peer"]]).all().any():
+        sys.exit("A peer is missing, or fails on every table of a case.")
+    sys.exit(0 if found["good"].all() else "A peer's answer is better, or not comparable.")
 
 
 if __name__ == "__main__":

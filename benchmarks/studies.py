@@ -85,6 +85,8 @@ def whole_command(folder, out, source):
 
 def against_release(checkout):
     sources = {"now": Path(fewfit.__file__).parent.parent, "then": checkout.resolve() / "src"}
+    if not (sources["then"] / "fewfit").is_dir():  # Python would fall back on the installed one
+        raise SystemExit(f"{checkout} is not a checkout of fewfit.")
     print(
         "| Table | s | The release's | Ratio | Criteria that differ, now less then |\n"
         + "|---" * 5

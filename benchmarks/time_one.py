@@ -24,32 +24,41 @@ def timed(call):
     return statistics.median(seconds[1:] or seconds), answer
 
 
+def each_path(follow, Z, y, logistic, folds):
+    """The path and its losses in each fold, and then the path on all rows."""
+    for train, rest in folds:
+        intercepts, slopes = follow(train)
+        eta = slopes @ Z[rest].T + intercepts[:, None]
+        losses = np.logaddexp(0, (1 - 2 * y[rest]) * eta) if logistic else (y[rest] - eta) ** 2
+        losses.mean(axis=1)
+    return follow(np.arange(len(y)))
+
+
 def adelie(Z, y, logistic, lambdas, folds):
-    """The path in each fold, which is quicker than cv_grpnet."""
+    """Fold by fold, which is quicker than cv_grpnet."""
     import adelie as ad
 
-    family = ad.glm.binomial if logistic else ad.glm.gaussian
-    follow = partial(ad.grpnet, Z, lmda_path=lambdas, early_exit=False, progress_bar=False)
-    for train, rest in folds:
-        fit = follow(family(y, weights=np.isin(np.arange(len(y)), train) / len(train)))
-        eta = fit.betas @ Z[rest].T + fit.intercepts[:, None]
-        (np.logaddexp(0, (1 - 2 * y[rest]) * eta) if logistic else (y[rest] - eta) ** 2).mean(
-            axis=1
-        )
-    path = follow(family(y))
-    return path.intercepts, path.betas.toarray()
+    def follow(rows):
+        family = ad.glm.binomial if logistic else ad.glm.gaussian
+        outcomes = family(y, weights=np.bincount(rows, minlength=len(y)) / len(rows))
+        path = ad.grpnet(Z, outcomes, lmda_path=lambdas, early_exit=False, progress_bar=False)
+        return path.intercepts, path.betas.toarray()
+
+    return each_path(follow, Z, y, logistic, folds)
 
 
 def glum(Z, y, logistic, lambdas, folds):
-    """Cross-validation, then the whole path on all rows, which fewfit and glmnet also give."""
-    from glum import GeneralizedLinearRegressor, GeneralizedLinearRegressorCV
+    """Fold by fold, since its cross-validation gives no path on all rows."""
+    from glum import GeneralizedLinearRegressor
 
-    options = {"family": "binomial" if logistic else "normal", "l1_ratio": 1}
-    GeneralizedLinearRegressorCV(alphas=lambdas, cv=folds, **options).fit(Z, y)
-    path = GeneralizedLinearRegressor(alpha=lambdas.tolist(), alpha_search=True, **options).fit(
-        Z, y
-    )
-    return path.intercept_path_, path.coef_path_
+    def follow(rows):
+        path = GeneralizedLinearRegressor(
+            family="binomial" if logistic else "normal", l1_ratio=1, alpha=lambdas.tolist(),
+            alpha_search=True,
+        ).fit(Z[rows], y[rows])  # fmt: skip
+        return path.intercept_path_, path.coef_path_
+
+    return each_path(follow, Z, y, logistic, folds)
 
 
 def scikit_learn(Z, y, logistic, lambdas, folds):
