@@ -19,9 +19,11 @@ from sklearn.utils.validation import (
 )
 
 from fewfit.api import select_from, settings_of
+from fewfit.data.columns import with_text_names
 from fewfit.data.dataset import Target
 from fewfit.data.observations import Observations
 from fewfit.labels import label_text
+from fewfit.reading.cells import is_awkward, workable
 
 # Whole weights that average more may well be a survey's.
 USUAL_COUNT = 10
@@ -67,13 +69,14 @@ class _Selecting(BaseEstimator):
                 self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=least
             )
         names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])])
-        return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
+        return with_text_names(pd.DataFrame(X, copy=False).set_axis(list(names), axis=1))
 
     def _outcomes(self, y: Any) -> np.ndarray:
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
+        y = workable(y) if isinstance(y, pd.Series) and is_awkward(y.dtype) else y
         return column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
 
     def _weighed(self, rows: Observations, sample_weight: Any) -> Observations:

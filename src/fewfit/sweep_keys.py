@@ -32,8 +32,10 @@ def named_studies(arguments: Sequence[str]) -> list[str]:
     for each in (each for each in _overrides(arguments) if each.key_or_group == "study"):
         value = each.value()
         names += getattr(value, "list", []) if each.is_sweep_override() else [value]
-    if numbers := [name for name in names if isinstance(name, int | float)]:
-        raise FewfitError(f"Hydra takes this study for a number. Write \"study='{numbers[0]}'\".")
+    if any(isinstance(name, int | float) for name in names):
+        raise FewfitError("Hydra takes this study for a number. Quote it, as in \"study='2024'\".")
+    if any(isinstance(name, list | dict) for name in names):
+        raise FewfitError("A job has one study. To run several, write study=a,b without brackets.")
     return [getattr(name, "text", name) for name in names if name not in (None, "params")]
 
 

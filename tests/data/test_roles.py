@@ -244,3 +244,36 @@ def test_pandas_types_read_as_plain_ones():
         assert found.features == expected.features
         assert found.predict(typed) == pytest.approx(expected.predict(plain))
     assert fewfit.compare(typed, "y", run=["full"]).recommended == "full"
+
+
+@pytest.mark.parametrize("values", [pa.string(), pa.string_view()])
+@pytest.mark.parametrize("indices", [None, pa.uint8(), pa.uint32(), pa.int32()])
+def test_text_from_polars_reads_as_plain_text(indices, values):
+    def as_arrow(column):
+        cells = pa.array(column.tolist(), from_pandas=True).dictionary_encode()
+        if indices is None:
+            return pd.arrays.ArrowExtensionArray(cells.dictionary_decode().cast(values))
+        parts = cells.indices.cast(indices), cells.dictionary.cast(values)
+        return pd.arrays.ArrowExtensionArray(pa.DictionaryArray.from_arrays(*parts))
+
+    rng = np.random.default_rng(0)
+    plain = pd.DataFrame(
+        {"w": rng.choice(["p", "q", None], 200), "y": rng.choice(["yes", "no"], 200)}
+    )
+    typed = pd.DataFrame({name: as_arrow(column) for name, column in plain.items()})
+    expected = fewfit.select(plain, "y", "full").model.predict(plain)
+    assert fewfit.select(typed, "y", "full").model.predict(typed) == pytest.approx(expected)
+    estimator = fewfit.FewfitClassifier(method="full").fit(typed[["w"]], typed["y"])
+    assert estimator.predict_proba(typed[["w"]])[:, 1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("categories", "levels"),
+    [
+        (np.float32([0.2, 0.1, 0.5]), ["0.2", "0.1", "0.5"]),
+        (["Low", "High", "low "], ["low", "High"]),
+    ],
+)
+def test_a_categoricals_order_survives_respelling(categories, levels):
+    column = pd.Categorical.from_codes(np.resize([2, 2, 1, 0, 2], len(LOANS)), categories)
+    assert fit(LOANS.assign(x=column)).train.levels["x"] == levels

@@ -34,6 +34,16 @@ def test_a_preset_means_what_params_would(here):
     )
 
 
+def test_numbers_keep_their_spelling_only_as_labels(here):
+    config = preset(
+        "data: {target: y, drop_rows: [1_2, +1, 0x1F, 1E3]}\nseed: 1_000\n"
+        "methods: {ga: {generations: 1e2, mutation: 1E-2, popsize: +20}}"
+    )
+    assert config.data.drop_rows == ["1_2", "+1", "0x1F", "1E3"]
+    ga = config.methods["ga"]
+    assert (config.seed, ga.generations, ga.mutation, ga.popsize) == (1000, 100, 0.01, 20)
+
+
 def test_a_base_that_was_removed_is_not_remembered(here):
     preset("data: {target: y}")
     Path("conf/study/mine.yaml").rename("conf/study/base.yaml")

@@ -143,6 +143,10 @@ def test_a_sweep_names_a_presets_fault_and_needs_no_defaults():
     assert "builds on itself" in run(*SWEEP, "study=us_states,loop", fails=True)
     Path("conf/study/2024.yaml").write_text("data: {path: data/us_states.csv, target: Murder}")
     assert "study='2024'" in run(*SWEEP, "study=2024", fails=True)
+    assert "without brackets" in run(*SWEEP, "study=[a,b]", fails=True)
+    (clash := Path("conf/study/params.yaml")).write_text("seed: 1")
+    assert "Rename conf/study/params.yaml" in run(*SWEEP, "seed=1,2", fails=True)
+    clash.unlink()
     printed = run(*SWEEP, "study='2024'", "seed=5", "run=[full]", "tracking.enabled=false")
     assert summary(sweep_folder(printed) / "0")["config"]["seed"] == 5
 

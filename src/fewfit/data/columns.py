@@ -1,5 +1,6 @@
 """A frame's columns as numbers or labels. Training and scoring share these rules."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,14 @@ from fewfit.labels import (
 from fewfit.lazy import cached_property
 from fewfit.limits import MOST_VALUE
 from fewfit.notices import Code, Notice
-from fewfit.reading.cells import SHEET_ERROR, cells_at, distinct_cells, holds_numbers, text_of
+from fewfit.reading.cells import (
+    SHEET_ERROR,
+    cells_at,
+    distinct_cells,
+    holds_numbers,
+    is_awkward,
+    workable,
+)
 
 # pandas takes a while to start on each block, so these are large.
 CELLS_CONVERTED = 2_000_000
@@ -38,15 +46,11 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise FewfitError(f"Two columns share the name {listing(map(repr, repeated))}. Rename one.")
     frame = frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
-    # pandas can do little with Arrow's views of strings, which Polars exports.
-    views = [
-        name
-        for name, dtype in zip(names, frame.dtypes.tolist(), strict=True)
-        if isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype == "string_view"
-    ]
-    for name in views:
+    dtypes = zip(names, frame.dtypes.tolist(), strict=True)
+    if awkward := [name for name, dtype in dtypes if is_awkward(dtype)]:
         frame = frame.copy(deep=False)
-        frame[name] = pd.array(text_of(frame[name]), "str")
+        for name in awkward:
+            frame[name] = workable(frame[name])
     return frame
 
 
@@ -107,11 +111,10 @@ def as_levels(
     groups = same_labels(spellings) if merge else [[place] for place in range(len(spellings))]
     shown = {spellings[place]: spellings[group[0]] for group in groups for place in group}
     levels = sorted(set(shown.values()), key=label_order)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        own = {
-            label_text(level): place for place, level in enumerate(column.cat.categories.tolist())
-        }
-        levels.sort(key=lambda level: own.get(level, len(own)) if level else len(own) + 1)
+    if isinstance(cells.distinct, pd.CategoricalIndex):
+        places = zip(cells.distinct.codes.tolist(), texts, strict=False)
+        own = {shown[text]: place for place, text in sorted(places, reverse=True)}
+        levels.sort(key=lambda level: own[level] if level else math.inf)
     position = {level: place for place, level in enumerate(levels)}
     merged = [
         " = ".join(f"'{spellings[place]}'" for place in group) for group in groups if len(group) > 1

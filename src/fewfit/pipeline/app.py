@@ -12,8 +12,10 @@ from omegaconf import DictConfig
 from fewfit.pipeline.script import plain_values, register_values
 
 # isort: split
+from fewfit.errors import FewfitError
 from fewfit.pipeline import work
 from fewfit.pipeline.params import read_params
+from fewfit.pipeline.template import project_of_script
 from fewfit.study.config import StudyConfig, study_config
 from fewfit.study.workers import one_blas_thread
 from fewfit.terminal import without_tracebacks
@@ -23,6 +25,8 @@ __all__ = ["StudyConfig", "launch", "plain_values", "stage", "work"]
 
 def register_study(name: str, config: StudyConfig) -> None:
     """Every key is there, so that any can be overridden without Hydra's `+`."""
+    if (project_of_script() / (clash := f"conf/study/{name}.yaml")).exists():
+        raise FewfitError(f"Rename {clash}: fewfit uses the name '{name}' itself.")
     values = config.model_dump()
     # OmegaConf cannot merge a mapping into a list, and this may become either.
     values["data"]["missing"] = values["data"]["missing"] or None

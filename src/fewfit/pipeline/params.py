@@ -13,17 +13,18 @@ from fewfit.errors import FewfitError
 # Always the working directory's: under `dvc exp run --temp`, DVC_ROOT is another workspace.
 PARAMS = Path("params.yaml")
 RESULTS = Path("results")
+_SCIENTIFIC = re.compile(r"[-+]?([\d.]+(e[-+]?|E[-+])\d+|\.(?i:inf|nan))")
 
 
 class _KeepingSpellings(SafeConstructor):
-    """`042`, `1.10` and dates may be labels, so they stay text. A setting that wants a number reads it."""
+    """`042`, `1.10`, `1_2` and dates may be labels, so they stay text. A numeric setting reads them."""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         value = super().construct_object(node, deep)
         if isinstance(value, date):
             return node.value
         respelled = type(value) in (int, float) and node.value != str(value)
-        return node.value if respelled and re.fullmatch(r"-?[\d.]+(E\d+)?", node.value) else value
+        return node.value if respelled and not _SCIENTIFIC.fullmatch(node.value) else value
 
 
 def parse_yaml(source: str | Path, what: str) -> Any:

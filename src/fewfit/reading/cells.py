@@ -36,6 +36,25 @@ def text_of(cells: pd.Series | pd.Index) -> "pa.ChunkedArray":
     return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 
 
+def is_awkward(dtype: Any) -> bool:
+    """pandas fails on Arrow's views of strings and unsigned dictionary codes, which Polars exports."""
+    return isinstance(dtype, pd.ArrowDtype) and dtype.name.startswith(("string_view", "dictionary"))
+
+
+def workable(column: pd.Series) -> pd.Series:
+    """An awkward column with its values written out, and any text as plain strings."""
+    import pyarrow as pa
+
+    def plain(cells: pa.Array) -> pa.Array:
+        if pa.types.is_dictionary(cells.type):
+            return plain(cells.dictionary).take(cells.indices)
+        return cells.cast(pa.large_string()) if cells.type == "string_view" else cells
+
+    parts = column.array.__arrow_array__().chunks
+    cells = pa.chunked_array([plain(part) for part in parts], None if parts else pa.large_string())
+    return pd.Series(pd.arrays.ArrowExtensionArray(cells), column.index, name=column.name)
+
+
 def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Each row's position among the different cells, or -1 if it is empty, and those cells."""
     try:
