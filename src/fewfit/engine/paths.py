@@ -191,28 +191,29 @@ class PathSolver:
             np.diff(self._starts)
         )
         lambdas = self._grid(lanes.slopes[0]) if given is None else given
-        steps: list[np.ndarray] = []
-        explained: list[float] = []
-        for strength in lambdas.tolist():
-            guess = _extrapolate(steps, given is None and not careful) if steps else start.copy()
-            betas = lanes.solve(strength, guess)
-            if given is None and not steps and self._alpha >= 1e-3:
+        steps, explained = np.empty((len(lambdas), *start.shape)), list[float]()
+        for step, strength in enumerate(lambdas.tolist()):
+            steps[step] = (
+                _extrapolate(steps[:step], given is None and not careful) if step else start
+            )
+            betas = lanes.solve(strength, steps[step])
+            if given is None and not step and self._alpha >= 1e-3:
                 betas[0] = start[0]  # exactly zero at lambda_max, whatever the rounding
-            if cap is not None and steps and np.count_nonzero(betas[0]) > cap:
+            if cap is not None and step and np.count_nonzero(betas[0]) > cap:
                 break
-            steps.append(betas)
             explained.append(1 - lanes.deviances[0] / self._null[0])
-            if given is None and len(steps) >= 5:
+            if given is None and len(explained) >= 5:
                 least_gain = problem.family.least_path_gain(explained[-1])
                 if explained[-1] > 0.999 or explained[-1] - explained[-2] < least_gain:
                     break
+        lambdas, steps = lambdas[: len(explained)], steps[: len(explained)]
         if not careful:
             audit = self._lanes(team, True, np.full(len(team), MOST_EXCESS * of_folds))
-            audit.solve(float(lambdas[len(steps) - 1]), steps[-1].copy(), most_passes=1)
-        betas = np.stack(steps, axis=1)
+            audit.solve(float(lambdas[-1]), steps[-1].copy(), most_passes=1)
+        betas = steps.swapaxes(0, 1)
         if problem.forced.any():
             self._undo_drift(team, betas)
-        return Path(lambdas[: len(steps)], self._to_problem(betas), np.array(explained))
+        return Path(lambdas, self._to_problem(betas), np.array(explained))
 
     def _undo_drift(self, team: np.ndarray, betas: np.ndarray) -> None:
         """Nothing holds a forced level whose rows are all settled or held out, so descent moves it at will.
@@ -273,15 +274,15 @@ class PathSolver:
         return deviances
 
 
-def _extrapolate(steps: list[np.ndarray], evenly_spaced: bool) -> np.ndarray:
+def _extrapolate(steps: np.ndarray, evenly_spaced: bool) -> np.ndarray:
     """Guess the next solution from the last three. No coefficient changes its sign."""
     last = steps[-1]
     if len(steps) < 3 or not evenly_spaced:
-        return last.copy()
+        return np.asarray(last)
     slope = last - steps[-2]
     guess = last + slope + (slope - steps[-2] + steps[-3]) * (steps[-3] != 0)
     guess *= guess * last > 0
-    return guess
+    return np.asarray(guess)
 
 
 def _orthonormalise_groups(problem: Problem) -> tuple[Packed, list[tuple[slice, np.ndarray]]]:

@@ -28,6 +28,23 @@ def update_hessian(
         add_products(hessian, fall, 1.0 / observed, 0.0, expected, -1.0 / assumed)
 
 
+@helper
+def choose_groups(
+    beta: np.ndarray, gradient: np.ndarray, starts: np.ndarray, l1: np.ndarray, chosen: np.ndarray
+) -> int:
+    """List the groups in the model, and those that break their optimality condition; return how many."""
+    count, j = 0, np.uint64(0)
+    for group in range(len(l1)):
+        wanted, square = group == 0, 0.0
+        while j < np.uint64(starts[group + 1]):
+            wanted |= beta[j] != 0.0
+            square += gradient[j] ** 2
+            j += np.uint64(1)
+        chosen[np.uint64(count)] = group
+        count += wanted | (square > l1[group] ** 2)
+    return count
+
+
 @kernel
 def solve_lanes(
     table: Packed,
@@ -55,14 +72,12 @@ def solve_lanes(
     """
     lanes, width = betas.shape
     rows, wide = len(y), hessians.shape[1] == 0
-    every_column, every_group = np.empty((1, width), np.int64), np.empty(len(starts) - 1, np.int64)
+    every_column = np.empty((1, width), np.int64)
     for j in range(width):
         every_column[0, j] = j
     widths = np.empty(1, np.int64)
     widths[0] = width
-    for group in range(len(every_group)):
-        every_group[group] = group
-    live, working = np.empty(lanes, np.int64), np.empty(len(every_group), np.int64)
+    live, working = np.empty(lanes, np.int64), np.empty(len(starts) - 1, np.int64)
     objectives, gains, values = np.empty(lanes), np.empty(lanes), np.empty(lanes)
     for lane in range(lanes):
         live[lane], objectives[lane], gains[lane] = lane, np.inf, np.inf
@@ -100,7 +115,9 @@ def solve_lanes(
         for slot in range(count):
             lane = live[slot]
             beta, point, gradient = betas[lane], points[lane], gradients[slot]
-            objective = values[slot] / 2 + penalty(beta, every_group, starts, l1[lane], l2[lane])
+            groups = working[: choose_groups(beta, gradient, starts, l1[lane], working)]
+            before = penalty(beta, groups, starts, l1[lane], l2[lane])
+            objective = values[slot] / 2 + before
             live[unsettled] = lane
             unsettled += 1
             if not objective <= objectives[lane] * (1 + 1e-12):
@@ -118,17 +135,6 @@ def solve_lanes(
             assign(slopes[lane], gradient)
             assign(state, gradient)
 
-            # The working set: groups in the model, and those that break their optimality condition.
-            chosen = 0
-            for group in range(len(every_group)):
-                nonzero, square = False, 0.0
-                for j in range(starts[group], starts[group + 1]):
-                    nonzero |= beta[j] != 0.0
-                    square += gradient[j] ** 2
-                if group == 0 or nonzero or square > l1[lane, group] ** 2:
-                    working[chosen] = group
-                    chosen += 1
-            groups = working[:chosen]
             matrix, start_state = (table.X, residuals[slot]) if wide else (hessians[lane], state)
             inner = tolerances[lane] * (0.1 if wide or careful else 1e-3)
             solved = descend(
@@ -139,7 +145,6 @@ def solve_lanes(
             for j in range(width):
                 step[j] = beta[j] - point[j]
             linear = dot(step, gradient)
-            before = penalty(point, groups, starts, l1[lane], l2[lane])
             gain = abs(linear + before - penalty(beta, groups, starts, l1[lane], l2[lane]))
             deviances[lane] = max(values[slot] - 2 * linear + gain, 0.0)
             stale[lane] = logistic and (not solved or gain > min(0.001 * width, 0.2) * gains[lane])
