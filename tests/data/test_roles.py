@@ -275,5 +275,10 @@ def test_text_from_polars_reads_as_plain_text(indices, values):
     ],
 )
 def test_a_categoricals_order_survives_respelling(categories, levels):
-    column = pd.Categorical.from_codes(np.resize([2, 2, 1, 0, 2], len(LOANS)), categories)
-    assert fit(LOANS.assign(x=column)).train.levels["x"] == levels
+    codes = np.resize(np.uint8([2, 2, 1, 0, 2]), len(LOANS))
+    ordered = pa.DictionaryArray.from_arrays(codes, pa.array(categories), ordered=True)
+    for column in (
+        pd.Categorical.from_codes(codes, categories),
+        pd.arrays.ArrowExtensionArray(ordered),
+    ):
+        assert fit(LOANS.assign(x=column)).train.levels["x"] == levels

@@ -1,7 +1,8 @@
 """Fits on the training rows of an inner fold, judged on its other rows.
 
 A fold cannot estimate a level that it lacks, and a coefficient of zero would stand for the baseline's
-effect. Such a level gets the average effect, as an unseen one does in scoring.
+effect. Such a level gets the average effect, as an unseen one does in scoring. Each term is averaged
+alone, so within an interaction the level still follows the baseline.
 """
 
 from collections.abc import Callable, Iterator

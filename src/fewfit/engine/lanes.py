@@ -11,6 +11,8 @@ from fewfit.errors import ConvergenceError
 
 QUICK_PASSES = 100
 CAREFUL_PASSES = 1500
+# A strength that keeps every penalised term out.
+ENDLESS = 1e100
 
 
 class Lanes:
@@ -44,7 +46,12 @@ class Lanes:
             strength * self._l1, strength * self._l2, self._tolerances, self._careful,
             most_passes, self._hessians, self._stale, self._points, self.slopes, betas, self.deviances,
         ):  # fmt: skip
-            raise ConvergenceError(f"The fit at the penalty {strength:.3g}")
+            which = (
+                "of the forced variables"
+                if strength == ENDLESS
+                else f"at the penalty {strength:.3g}"
+            )
+            raise ConvergenceError(f"The fit {which}")
         return betas
 
     def stationary(self, strength: float, beta: np.ndarray) -> bool:

@@ -24,7 +24,7 @@ from fewfit.engine.directions import idle_directions
 from fewfit.engine.fitting import Fitter
 from fewfit.engine.fold_fits import averaging, spread_of
 from fewfit.engine.folds import Folds
-from fewfit.engine.lanes import Lanes
+from fewfit.engine.lanes import ENDLESS, Lanes
 from fewfit.engine.packing import DENSE, FIRST, HIGH, LOW, Packed, unpacked
 from fewfit.engine.problem import Problem
 from fewfit.engine.threads import available_threads
@@ -187,7 +187,7 @@ class PathSolver:
         lanes = self._lanes(
             team, careful, np.full(len(team), CAREFUL_TOLERANCE) if careful else quick
         )
-        start = lanes.solve(1e100, self._null_betas[team]) * (self._l1[0] == 0).repeat(
+        start = lanes.solve(ENDLESS, self._null_betas[team]) * (self._l1[0] == 0).repeat(
             np.diff(self._starts)
         )
         lambdas = self._grid(lanes.slopes[0]) if given is None else given
@@ -226,11 +226,12 @@ class PathSolver:
         spreads = cache(partial(spread_of, self._X, self._problem.starts, self._mass))
         for lane, own in zip(team, betas, strict=True):
             used, trains = self._used[lane].nonzero()[0], self._trains[lane].nonzero()[0]
-            settled = [(used, self._null_betas[lane, columns])] * (len(used) < len(trains))
-            for rows, start in [*settled, (trains, 0)]:
-                if len(idle := idle_directions(X[:, rows])):
-                    moved = own[:, columns] - start
-                    own[:, columns] = start + moved @ averaging(idle, forced, spreads)
+            if len(used) < len(trains):
+                start, idle = self._null_betas[lane, columns], idle_directions(X[:, used])
+                moved = own[:, columns] - start
+                own[:, columns] = start + moved @ averaging(idle, forced, spreads)
+            if len(idle := idle_directions(X[:, trains])):
+                own[:, columns] = own[:, columns] @ averaging(idle, forced, spreads)
 
     def _grid(self, gradient: np.ndarray) -> np.ndarray:
         penalised = self._l1[0] > 0

@@ -42,17 +42,21 @@ def is_awkward(dtype: Any) -> bool:
 
 
 def workable(column: pd.Series) -> pd.Series:
-    """An awkward column with its values written out, and any text as plain strings."""
+    """An awkward column with any text as plain strings. An ordered dictionary becomes a Categorical."""
     import pyarrow as pa
 
     def plain(cells: pa.Array) -> pa.Array:
-        if pa.types.is_dictionary(cells.type):
-            return plain(cells.dictionary).take(cells.indices)
-        return cells.cast(pa.large_string()) if cells.type == "string_view" else cells
+        if not pa.types.is_dictionary(cells.type):
+            return cells.cast(pa.large_string()) if cells.type == "string_view" else cells
+        parts = cells.indices.cast(pa.int64()), plain(cells.dictionary)
+        coded = pa.DictionaryArray.from_arrays(*parts, ordered=cells.type.ordered)
+        return coded if cells.type.ordered else coded.dictionary_decode()
 
     parts = column.array.__arrow_array__().chunks
     cells = pa.chunked_array([plain(part) for part in parts], None if parts else pa.large_string())
-    return pd.Series(pd.arrays.ArrowExtensionArray(cells), column.index, name=column.name)
+    ordered = pa.types.is_dictionary(cells.type)
+    values = cells.to_pandas().array if ordered else pd.arrays.ArrowExtensionArray(cells)
+    return pd.Series(values, column.index, name=column.name)
 
 
 def distinct_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:

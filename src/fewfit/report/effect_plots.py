@@ -13,14 +13,14 @@ TERMS_DRAWN = 24
 TERMS_UP_FRONT = 8
 LEVELS_DRAWN = 25
 CELLS_DRAWN = 12
-FEWEST_DEGREES = 1e-3
+LEAST_SHARE = 0.005
 
 
 def worth_drawing(tables: dict[str, Table]) -> list[dict[str, Any]]:
     """A variable that acts only through a pair keeps a term of its own, shrunk to nothing."""
     terms = table_rows(tables["terms"])
     paired = {name for key in ("first", "second") for name in tables.get("pairs", {}).get(key, ())}
-    return [t for t in terms if t["term"] not in paired or t["degrees_of_freedom"] > FEWEST_DEGREES]
+    return [t for t in terms if t["term"] not in paired or t["share"] > LEAST_SHARE]
 
 
 def effects(
