@@ -45,7 +45,7 @@ class FoldFitter:
 
     def held_out_deviance(self, fit: Fit) -> float:
         fitter, problem, rest = self.fitter, self.fitter.problem, self.rest
-        if fit.size == 1 + problem.widths[fit.terms].sum():
+        if fit.size == problem.width_of(fit.terms):
             eta = fitter.predictor(fit, rest.table)
         else:
             beta, terms = fitter.limit(fit), fit.terms & problem.entangled

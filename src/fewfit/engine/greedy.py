@@ -49,7 +49,7 @@ def check_length(problem: Problem, steps: float, size: float) -> None:
 def _drop_redundant(scorer: Scorer, walk: Walk) -> bool:
     """Drop the last term whose removal leaves the rank unchanged, if there is one."""
     fit, problem = walk.fits[-1], scorer.problem
-    if fit.size < 1 + problem.widths[fit.terms].sum():
+    if fit.size < problem.width_of(fit.terms):
         for term in scorer.removals(fit)[::-1]:
             terms = scorer.neighbour(fit, term)
             if problem.entangled[term] and len(problem.independent(terms)) == fit.size:

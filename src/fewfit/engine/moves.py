@@ -34,7 +34,7 @@ class NewtonSteps:
     def _step_out(self) -> None:
         fit, problem, expansion = self._fit, self._fitter.problem, self._expansion
         beta, inverse = expansion.beta, expansion.inverse
-        if fit.size < 1 + problem.widths[fit.terms].sum():
+        if fit.size < problem.width_of(fit.terms):
             self.usable &= ~problem.entangled[self._terms]
         self.usable &= ~expansion.leaned_on[self._terms]
         places = np.minimum(fit.columns.searchsorted(self._firsts), fit.size - 1)

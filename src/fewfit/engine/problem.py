@@ -62,7 +62,7 @@ class Problem:
         if not self.wide:
             return len(self.X)
         free = max(self.rows // 10, min(5, self.rows // 3))
-        return min(1 + int(self.widths[self.forced].sum()) + free, self.rows - 1)
+        return min(self.width_of(self.forced) + free, self.rows - 1)
 
     @property
     def forced_may_separate(self) -> bool:
@@ -135,6 +135,10 @@ class Problem:
         marks, (children, parents) = np.zeros(len(terms), bool), self.hierarchy.T
         marks[children[~terms[parents]]] = marks[parents[terms[children]]] = True
         return marks
+
+    def width_of(self, terms: np.ndarray) -> int:
+        """A subset's columns, with the intercept and any that repeat others."""
+        return 1 + int(self.widths[terms].sum())
 
     def variable_count(self, terms: np.ndarray) -> int:
         return int(terms.sum() - terms[np.unique(self.hierarchy[:, 0])].sum())

@@ -32,7 +32,7 @@ class Moves:
 class Scorer:
     def __init__(self, problem: Problem, criterion: str = "aic", penalty: float | None = None):
         self.problem, self.fitter = problem, Fitter(problem)
-        if 1 + problem.widths[problem.forced].sum() >= problem.rows:
+        if problem.width_of(problem.forced) >= problem.rows:
             raise NotApplicableError("The forced variables need more rows. Force fewer of them.")
         self.criterion = self.criterion_named(criterion, penalty)
         self.most_variables = problem.term_count

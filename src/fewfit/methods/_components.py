@@ -28,7 +28,7 @@ def split_columns(design: Design) -> tuple[list[int], np.ndarray]:
 
 def most_components(design: Design) -> int:
     problem = design.problem
-    return max(1, problem.size_cap - 1 - int(problem.widths[problem.forced].sum()))
+    return max(1, problem.size_cap - problem.width_of(problem.forced))
 
 
 def with_fixed_signs(axes: np.ndarray) -> np.ndarray:

@@ -161,7 +161,7 @@ def _repair(population: np.ndarray, scorer: Scorer, rng: np.random.Generator) ->
         alone = ~np.isin(np.arange(problem.term_count), problem.hierarchy[:, 0])
         for subset in population:
             order = rng.permutation((subset & ~problem.forced).nonzero()[0])
-            room = problem.size_cap - 1 - problem.widths[problem.forced].sum()
+            room = problem.size_cap - problem.width_of(problem.forced)
             too_many = alone[order] & (
                 alone[order].cumsum() + problem.forced.sum() > scorer.most_variables
             )
